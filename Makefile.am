@@ -1,0 +1,47 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/lib -I$(top_srcdir) \
+	-I$(top_builddir) $(HWLOC_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CPPFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(OPENMP_CFLAGS) -fvisibility=hidden \
+	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes
+if WERROR
+AM_CFLAGS += -Werror
+endif
+
+## The fragments add to these.
+lib_LTLIBRARIES =
+lib_LIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+include_HEADERS =
+pkginclude_HEADERS =
+nobase_include_HEADERS =
+noinst_HEADERS =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+MOSTLYCLEANFILES =
+EXTRA_DIST = quickstart build-aux/packages.sh build-aux/run-cmocka
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = umpool.pc
+if HAVE_CUDA
+pkgconfig_DATA += umpool-cuda.pc
+endif
+
+include build-aux/cuda.mk
+include build-aux/check.mk
+
+include lib/Makefile.inc
+include examples/Makefile.inc
+include bench/Makefile.inc
+include tests/double/Makefile.inc
+include tests/Makefile.inc
+
+## For tools that parse the sources, such as clang-tidy.
+.PHONY: print-cflags
+print-cflags:
+	@echo $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS)

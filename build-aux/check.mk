@@ -1,0 +1,25 @@
+## How `make check` runs tests. Programs and scripts both print TAP, so each case is counted.
+
+TEST_EXTENSIONS = .sh
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+LOG_COMPILER = bash $(top_srcdir)/build-aux/run-cmocka
+SH_LOG_DRIVER = $(LOG_DRIVER)
+SH_LOG_COMPILER = bash
+
+## The caller's own UMPOOL_* settings must not decide what a test sees.
+AM_TESTS_ENVIRONMENT = \
+	for name in $$(env | sed -n 's/^\(UMPOOL_[A-Za-z0-9_]*\)=.*/\1/p'); do unset $$name; done; \
+	export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
+		CC='$(CC)' NVCC='$(NVCC)' \
+		UMP_HAVE_CUDA=$(UMP_HAVE_CUDA) UMP_HAVE_MANAGED=$(UMP_HAVE_MANAGED);
+
+if !HAVE_CMOCKA
+## BUILT_SOURCES come first, so this is said before any compiler error.
+cmocka_guard = $(if $(filter check,$(MAKECMDGOALS)),missing-cmocka)
+BUILT_SOURCES += $(cmocka_guard)
+endif
+
+.PHONY: missing-cmocka
+missing-cmocka:
+	@echo "The tests need CMocka 1.1.5 or later (Debian: libcmocka-dev)." \
+		"Install it and run configure again." >&2; exit 1
