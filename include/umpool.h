@@ -1,0 +1,14 @@
+/* umpool: linked lists that run on a GPU. Files that define kernels add <umpool/kernel.h>. */
+#ifndef UMPOOL_H
+#define UMPOOL_H
+
+#include <umpool/base.h>
+#include <umpool/field.h>
+#include <umpool/info.h>
+#include <umpool/launch.h>
+#include <umpool/list.h>
+#include <umpool/policy.h>
+#include <umpool/pool.h>
+#include <umpool/view.h>
+
+#endif

@@ -1,0 +1,83 @@
+/*
+ * Atomics for kernel bodies, on the CPU and the GPU. Each returns the old value. They are relaxed:
+ * they order nothing else, and the end of the launch makes all writes visible.
+ */
+#ifndef UMPOOL_ATOMIC_H
+#define UMPOOL_ATOMIC_H
+
+#include <umpool/base.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
+#ifdef __CUDA_ARCH__
+
+#define UMP_ADD_INTEGER_(type, device_type) \
+    return (type)atomicAdd((device_type *)target, (device_type)value)
+#define UMP_ADD_REAL_(type) return atomicAdd(target, value)
+
+#else
+
+#define UMP_ADD_INTEGER_(type, device_type) \
+    return __atomic_fetch_add(target, value, __ATOMIC_RELAXED)
+#define UMP_ADD_REAL_(type)                                                                        \
+    type old, sum;                                                                                 \
+    __atomic_load(target, &old, __ATOMIC_RELAXED);                                                 \
+    do                                                                                             \
+        sum = old + value;                                                                         \
+    while (!__atomic_compare_exchange(target, &old, &sum, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
+    return old
+
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+UMP_INLINE_ int32_t ump_atomic_add_i32(int32_t *target, int32_t value)
+{
+    UMP_ADD_INTEGER_(int32_t, int);
+}
+
+UMP_INLINE_ uint32_t ump_atomic_add_u32(uint32_t *target, uint32_t value)
+{
+    UMP_ADD_INTEGER_(uint32_t, unsigned);
+}
+
+UMP_INLINE_ int64_t ump_atomic_add_i64(int64_t *target, int64_t value)
+{
+    UMP_ADD_INTEGER_(int64_t, unsigned long long);
+}
+
+UMP_INLINE_ uint64_t ump_atomic_add_u64(uint64_t *target, uint64_t value)
+{
+    UMP_ADD_INTEGER_(uint64_t, unsigned long long);
+}
+
+UMP_INLINE_ float ump_atomic_add_float(float *target, float value)
+{
+    UMP_ADD_REAL_(float);
+}
+
+UMP_INLINE_ double ump_atomic_add_double(double *target, double value)
+{
+    UMP_ADD_REAL_(double);
+}
+
+/** For refs too. */
+UMP_INLINE_ uint32_t ump_atomic_exchange_u32(uint32_t *target, uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicExch(target, value);
+#else
+    return __atomic_exchange_n(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/** Stores `value` if *target is `expected`. */
+UMP_INLINE_ uint32_t ump_atomic_cas_u32(uint32_t *target, uint32_t expected, uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicCAS(target, expected, value);
+#else
+    __atomic_compare_exchange_n(target, &expected, value, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return expected;
+#endif
+}
+
+#endif

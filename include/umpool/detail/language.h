@@ -1,0 +1,52 @@
+/* What differs between C, C++ and CUDA. Names that end in an underscore are not API. */
+#ifndef UMPOOL_DETAIL_LANGUAGE_H
+#define UMPOOL_DETAIL_LANGUAGE_H
+
+#define UMP_API __attribute__((visibility("default")))
+
+/** Marks a function of your own that kernel bodies call: static UMP_HOST_DEVICE int f(...). */
+#ifdef __CUDACC__
+#define UMP_HOST_DEVICE __host__ __device__
+#else
+#define UMP_HOST_DEVICE
+#endif
+
+#define UMP_INLINE_ static inline UMP_HOST_DEVICE
+#define UMP_UNUSED_ __attribute__((unused))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
+#ifdef __cplusplus
+
+extern "C++" {
+template <class T> struct ump_access_of_ {
+    enum {
+        value = 3
+    };
+};
+template <class T> struct ump_access_of_<const T> {
+    enum {
+        value = 1
+    };
+};
+}
+
+#define UMP_BEGIN_C_ extern "C" {
+#define UMP_END_C_ }
+#define UMP_EXTERN_C_ extern "C"
+#define UMP_ACCESS_OF_(type) ((unsigned)ump_access_of_<type>::value)
+#define UMP_LITERAL_(tag) tag
+
+#else
+
+#define UMP_BEGIN_C_
+#define UMP_END_C_
+#define UMP_EXTERN_C_ extern
+/* UMP_READ for a const type, else UMP_READ_WRITE. */
+#define UMP_ACCESS_OF_(type) \
+    (__builtin_types_compatible_p(__typeof__(type) *, const __typeof__(type) *) ? 1u : 3u)
+#define UMP_LITERAL_(tag) (struct tag)
+
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

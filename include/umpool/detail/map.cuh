@@ -1,0 +1,156 @@
+/*
+ * The GPU side of UMP_MAP. A warp takes a few words of the bitmap. Field-by-field access would
+ * waste much of each memory transaction, so nodes travel in 16-byte pieces where they can.
+ */
+#ifndef UMPOOL_DETAIL_MAP_CUH
+#define UMPOOL_DETAIL_MAP_CUH
+
+#include <umpool/detail/queue_kernel.cuh>
+
+namespace ump_detail
+{
+
+struct map_range {
+    char *base;
+    const uint32_t *visit;
+    unsigned first_word, end_word, words_per_warp;
+};
+
+template <class Node> struct map_traits {
+    static constexpr unsigned size = sizeof(Node);
+    static constexpr bool writes = UMP_ACCESS_OF_(Node) != UMP_READ;
+    static constexpr bool in_registers = size % 16 == 0 && size <= 32;
+    static constexpr bool can_stage = size <= UMP_STAGED_NODE_MAX_ && alignof(Node) <= 32;
+    /* An odd number of pieces from node to node spreads a warp over the shared-memory banks. */
+    static constexpr bool padded = size % 32 == 0 && alignof(Node) <= 16;
+    static constexpr unsigned tile_stride = padded ? size + 16 : size;
+};
+
+/* One thread, one node. */
+template <class Body, class Node, class Args>
+__device__ void map_alone(char *base, ump_ref ref, const Args &args)
+{
+    using traits = map_traits<Node>;
+    char *home = base + (size_t)ref * traits::size;
+
+    if constexpr (traits::in_registers) {
+        constexpr unsigned count = traits::size / 16;
+        alignas(32) char copy[traits::size];
+
+        for (unsigned i = 0; i < count; i++) {
+            const uint4 piece = ((const uint4 *)home)[i];
+            memcpy(copy + 16 * i, &piece, 16);
+        }
+        Body::run((Node *)copy, args, ref);
+        for (unsigned i = 0; traits::writes && i < count; i++) {
+            uint4 piece;
+            memcpy(&piece, copy + 16 * i, 16);
+            __stwb((uint4 *)home + i, piece);
+        }
+    } else {
+        Body::run((Node *)home, args, ref);
+    }
+}
+
+/* The warp moves the 32 slots of one word through shared memory, with coalesced accesses. */
+template <class Body, class Node, class Args>
+__device__ void map_staged(char *base, unsigned word, unsigned bits, const Args &args)
+{
+    using traits = map_traits<Node>;
+    constexpr unsigned pieces = traits::size * 2, rounds = (pieces + 31) / 32;
+    __shared__ __align__(32) uint4 tiles[block_warps][traits::tile_stride * 2];
+    const unsigned lane = threadIdx.x % 32;
+    uint4 *tile = tiles[threadIdx.x / 32], *home = (uint4 *)base + (size_t)word * pieces;
+    auto place = [](unsigned i) { return traits::padded ? i + i * 16 / traits::size : i; };
+
+#pragma unroll
+    for (unsigned round = 0, i = lane; round < rounds; round++, i += 32)
+        if (i < pieces)
+            tile[place(i)] = home[i];
+    __syncwarp();
+    if (bits >> lane & 1)
+        Body::run((Node *)((char *)tile + lane * traits::tile_stride), args, word * 32 + lane);
+    __syncwarp();
+#pragma unroll
+    for (unsigned round = 0, i = lane; round < rounds; round++, i += 32)
+        if (traits::writes && i < pieces)
+            home[i] = tile[place(i)];
+}
+
+/* Gives lane n the nth live slot of the warp's words, or UMP_NIL. Lane w holds word w's bits. */
+__device__ inline ump_ref nth_live(unsigned first, unsigned count, unsigned own_bits)
+{
+    unsigned skip = threadIdx.x % 32, word = 0, found = 0;
+
+    for (unsigned w = 0; w < count; w++) {
+        const unsigned bits = __shfl_sync(all_lanes, own_bits, w);
+        if (found)
+            continue;
+        if (skip < __popc(bits))
+            found = bits, word = first + w;
+        else
+            skip -= __popc(bits);
+    }
+    for (; found && skip; skip--)
+        found &= found - 1;
+    return found ? word * 32 + __ffs(found) - 1 : UMP_NIL;
+}
+
+__device__ inline unsigned warp_sum(unsigned value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(all_lanes, value);
+#else
+    for (unsigned distance = 16; distance; distance /= 2)
+        value += __shfl_xor_sync(all_lanes, value, distance);
+    return value;
+#endif
+}
+
+template <class Body, class Node, class Args, bool staged>
+__global__ void __launch_bounds__(block_threads) map_kernel(map_range range, Args args)
+{
+    const unsigned lane = threadIdx.x % 32, warp = blockIdx.x * block_warps + threadIdx.x / 32;
+    const unsigned first = range.first_word + warp * range.words_per_warp;
+
+    if (first >= range.end_word)
+        return;
+    const unsigned count = min(range.words_per_warp, range.end_word - first);
+    const unsigned own_bits = lane < count ? range.visit[first + lane] : 0;
+
+    /* A few scattered nodes are packed into one round, so that their latencies overlap. */
+    if (warp_sum(__popc(own_bits)) <= min(32u, count * 8)) {
+        if (const ump_ref ref = nth_live(first, count, own_bits))
+            map_alone<Body, Node>(range.base, ref, args);
+        return;
+    }
+    for (unsigned w = 0; w < count; w++) {
+        const unsigned bits = __shfl_sync(all_lanes, own_bits, w);
+
+        if constexpr (staged) {
+            if (bits)
+                map_staged<Body, Node>(range.base, first + w, bits, args);
+        } else if (bits >> lane & 1) {
+            map_alone<Body, Node>(range.base, (first + w) * 32 + lane, args);
+        }
+    }
+}
+
+template <class Body, class Node, class Args> int launch_map(const ump_job_ &job)
+{
+    using traits = map_traits<Node>;
+    const map_range range = { job.view[0].base, job.visit, job.first_word, job.end_word,
+                              job.words_per_warp };
+    /* No cache joins up strided accesses that cross the bus, so those are staged too. */
+    auto kernel = job.remote
+                      ? map_kernel<Body, Node, Args, traits::can_stage>
+                      : map_kernel<Body, Node, Args, (traits::can_stage && !traits::in_registers)>;
+
+    return queue_kernel(kernel,
+                        blocks_for(job.end_word - job.first_word, block_warps * job.words_per_warp),
+                        block_threads, job.stream, range, *(const Args *)job.args);
+}
+
+} // namespace ump_detail
+
+#endif

@@ -1,0 +1,91 @@
+/*
+ * Launches. One visits every node that is live when it begins, in no order, whatever list the node
+ * is in. On a GPU it is queued, and launches that share a pool run in the order made. It runs on
+ * the CPU if one of its pools has the host back end, or if nvcc did not compile its kernel.
+ */
+#ifndef UMPOOL_LAUNCH_H
+#define UMPOOL_LAUNCH_H
+
+#include <umpool/pool.h>
+
+UMP_BEGIN_C_
+
+#define UMP_MAX_USES 8
+
+/** Add to a use's access: the launch touches few of the pool's nodes. It is only a hint. */
+#define UMP_SPARSE 0x10u
+
+/** One pool of a launch. */
+struct ump_use {
+    struct ump_pool *pool;
+    unsigned flags;  /**< an ump_access, and UMP_SPARSE; 0 ends the list */
+    uint32_t allocs; /**< the most nodes that the launch allocates */
+};
+
+/** The pools of a launch. One that is named twice gets the sum of both uses. */
+struct ump_uses {
+    struct ump_use use[UMP_MAX_USES];
+};
+
+/* clang-format off */
+#define UMP_USE(pool, flags) { pool, (unsigned)(flags), 0 }
+#define UMP_READS(pool) UMP_USE(pool, UMP_READ)
+#define UMP_WRITES(pool) UMP_USE(pool, UMP_WRITE)
+#define UMP_UPDATES(pool) UMP_USE(pool, UMP_READ_WRITE)
+
+/** For example UMP_USES(UMP_UPDATES(vertices), UMP_READS(edges)). */
+#define UMP_USES(...) (UMP_LITERAL_(ump_uses){ { __VA_ARGS__ } })
+/* clang-format on */
+
+/** Declares `ump_status name(struct ump_pool *, args_type)`, which UMP_MAP defines. */
+#define UMP_DECLARE_MAP(name, node_type, args_type) \
+    UMP_EXTERN_C_ ump_status name(struct ump_pool *, args_type)
+
+/** Declares `ump_status name(struct ump_uses, args_type)`, which UMP_EACH defines. */
+#define UMP_DECLARE_EACH(name, node_type, args_type) \
+    UMP_EXTERN_C_ ump_status name(struct ump_uses, args_type)
+
+/**
+ * Waits for all launches and ended brackets.
+ * @return the first error of a launch since the last wait. After a kernel's fault, always that.
+ */
+UMP_API ump_status ump_wait(void);
+
+struct CUstream_st; /* a cudaStream_t points to one */
+
+/** Lends pools to your own kernels and library calls, from ump_begin to ump_end. */
+struct ump_bracket {
+    struct ump_view view[UMP_MAX_USES]; /**< for the GPU, in the order of the uses */
+    void *state_;
+};
+
+UMP_API ump_status ump_begin_(struct ump_bracket *bracket, const struct ump_uses *uses,
+                              struct CUstream_st *stream);
+
+/**
+ * Makes the pools current on the GPU for work that you queue on `stream`, without waiting for it.
+ * Until ump_end, other uses of those pools get UMP_ERR_BUSY, unless both sides only read.
+ * A graph may be captured and replayed inside a bracket, but a bracket cannot be captured.
+ *
+ * @return UMP_ERR_UNSUPPORTED if a pool has the host back end, or `stream` is capturing.
+ */
+static inline ump_status ump_begin(struct ump_bracket *bracket, struct ump_uses uses,
+                                   struct CUstream_st *stream)
+{
+    /* What stream 0 means is chosen for each source file, so it is spelt out here. */
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    return ump_begin_(bracket, &uses, stream ? stream : (struct CUstream_st *)2);
+#else
+    return ump_begin_(bracket, &uses, stream ? stream : (struct CUstream_st *)1);
+#endif
+}
+
+/**
+ * Ends a bracket, on the thread that began it, without waiting. Later uses of its pools follow
+ * what its stream holds now. While the stream is capturing it fails, and the bracket stays open.
+ */
+UMP_API ump_status ump_end(struct ump_bracket *bracket);
+
+UMP_END_C_
+
+#endif

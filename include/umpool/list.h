@@ -1,0 +1,68 @@
+/*
+ * Lists on the host. Each call brings the pool home, and changes nothing if a ref that it would
+ * touch is not live (UMP_ERR_NOT_LIVE). One list is for one thread at a time.
+ */
+#ifndef UMPOOL_LIST_H
+#define UMPOOL_LIST_H
+
+#include <umpool/pool.h>
+
+UMP_BEGIN_C_
+
+/** These link a node that is in no list. `after` is in the list, or UMP_NIL for the front. */
+UMP_API ump_status ump_list_push(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
+UMP_API ump_status ump_list_append(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
+UMP_API ump_status ump_list_insert_after(struct ump_pool *pool, struct ump_list *list,
+                                         ump_ref after, ump_ref ref);
+
+/**
+ * Unlinks a node, which stays live. It takes constant time only with a back link.
+ * @return UMP_ERR_INVALID if the node is found not to be in the list.
+ */
+UMP_API ump_status ump_list_remove(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
+
+/** These unlink one node in constant time and return it, or UMP_NIL at the end or on failure. */
+UMP_API ump_ref ump_list_pop(struct ump_pool *pool, struct ump_list *list);
+UMP_API ump_ref ump_list_remove_after(struct ump_pool *pool, struct ump_list *list, ump_ref after);
+
+/** Moves all of `other` behind `after`, or to the front if that is UMP_NIL, and empties `other`. */
+UMP_API ump_status ump_list_splice(struct ump_pool *pool, struct ump_list *list, ump_ref after,
+                                   struct ump_list *other);
+
+/** Counts by walking. @return UMP_ERR_CORRUPT for a cycle. */
+UMP_API ump_status ump_list_length(struct ump_pool *pool, const struct ump_list *list,
+                                   uint64_t *length);
+
+/** Frees every node of the list and empties it. A damaged list is left as it is. */
+UMP_API ump_status ump_list_free(struct ump_pool *pool, struct ump_list *list);
+
+UMP_API bool ump_no_link_(struct ump_pool *pool);
+
+static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned access)
+{
+    const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
+
+    if (!walk->going || walk->next == UMP_NIL)
+        return false;
+    if (head->link == UMP_NO_LINK)
+        return ump_no_link_(pool);
+    walk->ref = walk->next;
+    walk->node = ump_at_(pool, walk->ref, access);
+    if (!walk->node)
+        return false;
+    walk->next = *(const ump_ref *)(const void *)((const char *)walk->node + head->link);
+    walk->going = false;
+    return true;
+}
+
+/**
+ * Runs the next statement with `type *var` at each node of the list in turn. A const `type` asks
+ * only to read. It steps by ref, and reads the link before the body runs, so the body may free its
+ * node or launch. It runs no turn in a lost pool. UMP_REF(var) is the node's ref.
+ */
+#define UMP_FOREACH(type, var, pool, list) \
+    UMP_WALK_(type, var, list, ump_step_(pool, &var##_walk_, UMP_ACCESS_OF_(type)))
+
+UMP_END_C_
+
+#endif

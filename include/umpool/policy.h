@@ -1,0 +1,81 @@
+/*
+ * Policies. A policy is a pure function from facts to the state that it wants. It chooses how data
+ * travels, never whether it is current, so no plan can give a wrong result.
+ */
+#ifndef UMPOOL_POLICY_H
+#define UMPOOL_POLICY_H
+
+#include <umpool/base.h>
+
+UMP_BEGIN_C_
+
+enum ump_event {
+    UMP_EVENT_LAUNCH,
+    UMP_EVENT_HOST
+};
+enum ump_prefer {
+    UMP_PREFER_ANYWHERE,
+    UMP_PREFER_DEVICE,
+    UMP_PREFER_HOST
+};
+enum ump_move {
+    UMP_MOVE_NOTHING,
+    UMP_MOVE_ALL,
+    UMP_MOVE_CHUNKS
+};
+
+/** A run of launches, and the host's use of the nodes that ended it. */
+struct ump_turn {
+    uint32_t launches;
+    bool gpu_wrote, host_wrote;
+};
+
+#define UMP_TURNS 4
+
+/** Later releases only add members at the end. */
+struct ump_facts {
+    enum ump_event event;
+    enum ump_access access;
+    bool map;                        /**< the launch touches each node alone, so it can be split */
+    bool sparse;                     /**< the launch says that it touches few nodes */
+    bool on_device;                  /**< the GPU has the current nodes */
+    bool read_mostly;                /**< the pool is read-mostly now */
+    enum ump_prefer prefer;          /**< where it is preferred now */
+    uint64_t bytes;                  /**< of the used range */
+    uint64_t room;                   /**< bytes that it could have on the GPU, after evictions */
+    struct ump_turn turn;            /**< launches since the host's last use, before this event */
+    uint32_t past_turns;             /**< how many of `past` are filled */
+    struct ump_turn past[UMP_TURNS]; /**< the latest first */
+};
+
+/** A plan that cannot be met is lowered to one that can, and the statistics count that. */
+struct ump_plan {
+    enum ump_prefer prefer;
+    enum ump_move move; /**< towards the side that is about to run */
+    bool read_mostly;
+    bool write_back;  /**< chunks: send each one home after its kernel */
+    bool keep;        /**< chunks: leave them on the GPU too */
+    const char *like; /**< optional: the policy that this plan is taken from; a literal */
+    const char *why;  /**< for the statistics and the log; a literal */
+};
+
+/** *plan arrives zeroed, which means: move nothing and give no advice. It must not call umpool. */
+typedef void (*ump_policy_function)(const struct ump_facts *facts, struct ump_plan *plan);
+
+/**
+ * Adds a policy for the rest of the process. Do it before creating the first pool, since that
+ * checks the names in UMPOOL_POLICY. The name is copied: 1 to 31 letters, digits, '-' or '_'.
+ *
+ * @return UMP_ERR_INVALID if the name is bad or belongs to another function.
+ */
+UMP_API ump_status ump_policy_register(const char *name, ump_policy_function decide);
+
+/** The name of policy 0, 1, ..., built-in ones first; NULL after the last. */
+UMP_API const char *ump_policy_name(size_t index);
+
+/** A policy's function, for yours to build on; NULL if there is none of that name. */
+UMP_API ump_policy_function ump_policy_find(const char *name);
+
+UMP_END_C_
+
+#endif

@@ -1,0 +1,123 @@
+/*
+ * Pools of equal nodes, and the host's access to them.
+ *
+ * A ref is good until it is freed. A pointer is good until the next launch that names its pool.
+ * Any number of threads may allocate, free and ask for pointers at once. A launch, reset or
+ * destroy must not overlap another thread's use of that pool, unless both only read it in launches.
+ */
+#ifndef UMPOOL_POOL_H
+#define UMPOOL_POOL_H
+
+#include <umpool/view.h>
+
+UMP_BEGIN_C_
+
+struct ump_pool;
+
+/** For ump_pool_config.device: the calling thread's current CUDA device. */
+#define UMP_CURRENT_DEVICE (-1)
+
+/** Start from UMP_POOL_CONFIG. The environment overrides policy, backend and device. */
+struct ump_pool_config {
+    size_t size; /**< of this struct */
+    size_t node_size, node_align;
+    size_t link;         /**< offset of the ump_ref that lists follow, or UMP_NO_LINK */
+    size_t back_link;    /**< offset of a ref to the previous node, or UMP_NO_LINK */
+    const char *name;    /**< for messages, statistics and options; copied; NULL gives "pool-N" */
+    uint64_t max_nodes;  /**< 0 for as many as fit in UMPOOL_RESERVE */
+    const char *policy;  /**< NULL for "auto" */
+    const char *backend; /**< "managed", "mirror", "host", or NULL for the best one */
+    int device;
+};
+
+/* clang-format off */
+#define UMP_POOL_CONFIG_(type, link)                                                               \
+    { sizeof(struct ump_pool_config), sizeof(type), __alignof__(type), link, UMP_NO_LINK,          \
+      NULL, 0, NULL, NULL, UMP_CURRENT_DEVICE }
+/* clang-format on */
+
+/** Initialises a config for nodes of `type`, whose ump_ref `member` is the link. */
+#define UMP_POOL_CONFIG(type, member) \
+    UMP_POOL_CONFIG_(type, offsetof(type, member) + UMP_MUST_BE_REF_(((type *)0)->member))
+
+/** The same for nodes that are in no list. */
+#define UMP_POOL_CONFIG_UNLINKED(type) UMP_POOL_CONFIG_(type, UMP_NO_LINK)
+
+/* 0, or a compile error: most often the link is still a pointer. */
+#define UMP_MUST_BE_REF_(link) (0 * sizeof(char[sizeof(link) == sizeof(ump_ref) ? 1 : -1]))
+
+/** Creates an empty pool, which the caller destroys. On failure *pool is NULL. */
+UMP_API ump_status ump_pool_create(const struct ump_pool_config *config, struct ump_pool **pool);
+
+/**
+ * Waits for the pool's queued work and releases it. NULL is ignored.
+ * @return UMP_ERR_LOST if a kernel had failed, though the pool is released all the same;
+ *         UMP_ERR_BUSY, having done nothing, inside a bracket.
+ */
+UMP_API ump_status ump_pool_destroy(struct ump_pool *pool);
+
+/** Frees every node at once, without moving any. The pool keeps its memory. */
+UMP_API ump_status ump_pool_reset(struct ump_pool *pool);
+
+/** A new node with undefined contents, or UMP_NIL with the cause in ump_last_error(). */
+UMP_API ump_ref ump_alloc(struct ump_pool *pool);
+
+/** Fills `refs` with `count` new nodes, or allocates none. */
+UMP_API ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs);
+
+/**
+ * Frees a node, after the pool's queued work. No node is touched or moved. UMP_NIL is ignored.
+ * @return UMP_ERR_NOT_LIVE for a double free or a ref out of range.
+ */
+UMP_API ump_status ump_node_free(struct ump_pool *pool, ump_ref ref);
+
+/** ump_free(pool, ref) is ump_node_free. With one argument it is the heap's function. */
+#define ump_free(...) UMP_THIRD_(__VA_ARGS__, ump_node_free, ump_free, 0)(__VA_ARGS__)
+#define UMP_THIRD_(first, second, third, ...) third
+
+/** Whether `ref` is a node of the pool. */
+UMP_API bool ump_is_live(struct ump_pool *pool, ump_ref ref);
+
+/** Counts the live nodes, in time proportional to the used range. */
+UMP_API ump_status ump_pool_count(struct ump_pool *pool, uint64_t *count);
+
+/** Copies one whole node out of the pool, or into it, and leaves the pool where it is. */
+UMP_API ump_status ump_node_read(struct ump_pool *pool, ump_ref ref, void *node);
+UMP_API ump_status ump_node_write(struct ump_pool *pool, ump_ref ref, const void *node);
+
+/**
+ * Brings the pool home and gives a view of it, which is good until the next launch that names the
+ * pool. Its `slots` covers the nodes that exist now.
+ */
+UMP_API ump_status ump_host_view(struct ump_pool *pool, enum ump_access access,
+                                 struct ump_view *view);
+
+/* The start of every pool: all that the inline fast path needs. */
+struct ump_pool_head_ {
+    char *base;
+    uint32_t stride, link;
+    uint32_t open[2]; /* the highest ref that may be read, and written; 0 if the pool is away */
+};
+
+UMP_API void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, unsigned access);
+
+static inline void *ump_at_(struct ump_pool *pool, ump_ref ref, unsigned access)
+{
+    const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
+
+    if (__builtin_expect(ref - 1 < __atomic_load_n(&head->open[access >> 1], __ATOMIC_ACQUIRE), 1))
+        return head->base + (size_t)ref * head->stride;
+    return ump_at_slow_(pool, ref, access);
+}
+
+/**
+ * A pointer to a node. It brings the pool home if it is away, and costs one branch if not.
+ * A const `type` asks only to read, so the GPU's copy stays good.
+ * NULL for UMP_NIL, for a ref beyond the pool, and in a lost pool. With UMPOOL_CHECK=1, also for a
+ * ref that is free.
+ */
+#define UMP_AT(type, pool, ref) ((type *)ump_at_(pool, ref, UMP_ACCESS_OF_(type)))
+
+UMP_END_C_
+
+#endif
