@@ -38,7 +38,11 @@ include build-aux/check.mk
 include lib/Makefile.inc
 include examples/Makefile.inc
 include bench/Makefile.inc
+include tools/Makefile.inc
 include tests/double/Makefile.inc
+include tests/standin/Makefile.inc
+include tests/unit/Makefile.inc
+include tests/ondouble/Makefile.inc
 include tests/Makefile.inc
 
 ## For tools that parse the sources, such as clang-tidy.

@@ -65,7 +65,7 @@
     UMP_MAP_BODY_(name, node_type, node, args_type, args);                                       \
     static void name##_cpu_(const struct ump_job_ *ump_job)                                      \
     {                                                                                            \
-        args_type ump_args = *(args_type const *)ump_job->args;                                  \
+        args_type ump_args = *(args_type const *)ump_job->arguments;                             \
         node_type *ump_nodes = (node_type *)(void *)ump_job->view[0].base;                       \
         UMP_VISIT_(ump_job, ump_slot,                                                            \
                    name##_body_(ump_nodes + ump_slot, ump_args, (ump_ref)ump_slot))              \
@@ -89,7 +89,7 @@
     UMP_EACH_BODY_(name, node_type, node, args_type, args);                                 \
     static void name##_cpu_(const struct ump_job_ *ump_job)                                 \
     {                                                                                       \
-        args_type ump_args = *(args_type const *)ump_job->args;                             \
+        args_type ump_args = *(args_type const *)ump_job->arguments;                        \
         const struct ump_job_ ump_own = *ump_job;                                           \
         UMP_VISIT_(&ump_own, ump_slot,                                                      \
                    name##_body_(UMP_VIEW_AT(node_type, ump_own.view[0], (ump_ref)ump_slot), \

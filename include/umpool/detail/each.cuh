@@ -22,7 +22,7 @@ template <class Body, class Node, class Args> int launch_each(const ump_job_ &jo
 {
     return queue_kernel(each_kernel<Body, Node, Args>,
                         blocks_for(job.end_word - job.first_word, block_warps), block_threads,
-                        job.stream, job, *(const Args *)job.args);
+                        job.stream, job, *(const Args *)job.arguments);
 }
 
 } // namespace ump_detail

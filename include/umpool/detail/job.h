@@ -14,7 +14,7 @@ struct ump_job_ {
     size_t size;
     uint32_t first_word, end_word;
     const uint32_t *visit; /* the slots to visit, from word 0 */
-    const void *args;
+    const void *arguments;
     struct CUstream_st *stream;
     uint32_t words_per_warp; /* 1 to 32 */
     bool remote;             /* the visited nodes are in host memory, across the bus */

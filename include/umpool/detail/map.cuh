@@ -148,7 +148,7 @@ template <class Body, class Node, class Args> int launch_map(const ump_job_ &job
 
     return queue_kernel(kernel,
                         blocks_for(job.end_word - job.first_word, block_warps * job.words_per_warp),
-                        block_threads, job.stream, range, *(const Args *)job.args);
+                        block_threads, job.stream, range, *(const Args *)job.arguments);
 }
 
 } // namespace ump_detail
