@@ -1,0 +1,47 @@
+## The benchmark. A new group's file goes in bench_sources, or in bench_gpu_sources if it needs a GPU.
+
+bench_harness = bench/harness.c bench/harness.h
+bench_sources = $(bench_harness) bench/main.c bench/groups.h bench/kernels.h \
+	bench/report.c bench/report.h bench/zones.c bench/zones.h \
+	bench/groups/build.c bench/groups/churn.c bench/groups/cpu.c bench/groups/memory.c
+bench_gpu_sources = bench/gpu.c bench/gpu.h \
+	bench/groups/launches.c bench/groups/oversize.c bench/groups/policies.c \
+	bench/groups/resident.c bench/groups/sparse.c bench/groups/turns.c
+
+noinst_PROGRAMS += bench/umpool-bench
+bench_umpool_bench_SOURCES = $(bench_sources)
+bench_umpool_bench_LDFLAGS = $(PROGRAM_LDFLAGS)
+if HAVE_CUDA
+bench_umpool_bench_SOURCES += $(bench_gpu_sources) bench/bare.cu
+bench_umpool_bench_LDADD = bench/kernels.nv.o lib/libumpool.la $(CUDART_LIBS)
+else
+bench_umpool_bench_SOURCES += bench/kernels.c
+bench_umpool_bench_LDADD = lib/libumpool.la -lm
+endif
+
+## The build group runs these, one process a sample.
+noinst_PROGRAMS += bench/builder
+bench_builder_SOURCES = $(bench_harness) bench/builder.c
+bench_builder_LDFLAGS = $(PROGRAM_LDFLAGS)
+bench_builder_LDADD = lib/libumpool.la -lm
+EXTRA_bench_umpool_bench_DEPENDENCIES = bench/builder$(EXEEXT)
+
+if HAVE_MIMALLOC
+noinst_PROGRAMS += bench/builder-mimalloc
+bench_builder_mimalloc_SOURCES = $(bench_builder_SOURCES)
+bench_builder_mimalloc_CPPFLAGS = $(AM_CPPFLAGS) -DWITH_MIMALLOC
+bench_builder_mimalloc_LDFLAGS = $(PROGRAM_LDFLAGS)
+bench_builder_mimalloc_LDADD = $(MIMALLOC_LIBS) lib/libumpool.la -lm
+EXTRA_bench_umpool_bench_DEPENDENCIES += bench/builder-mimalloc$(EXEEXT)
+endif
+
+TESTS += bench/smoke.sh
+EXTRA_DIST += bench/smoke.sh
+
+if HAVE_CUDA
+check_PROGRAMS += bench/umpool-bench-double
+bench_umpool_bench_double_SOURCES = $(bench_sources) $(bench_gpu_sources) bench/kernels.c \
+	bench/bare_double.c
+bench_umpool_bench_double_LDFLAGS = -no-install
+bench_umpool_bench_double_LDADD = tests/standin/libumpool-double.la -lm
+endif

@@ -1,0 +1,18 @@
+/* A group is a file in groups/, named here, in Makefile.inc and in the table in main.c. */
+#ifndef BENCH_GROUPS_H
+#define BENCH_GROUPS_H
+
+#include "report.h"
+
+void group_resident(void);
+void group_turns(void);
+void group_launches(void);
+void group_sparse(void);
+void group_build(void);
+void group_churn(void);
+void group_memory(void);
+void group_cpu(void);
+void group_policies(void);
+void group_oversize(void);
+
+#endif

@@ -1,0 +1,184 @@
+/* The command line, and the table of groups. */
+#include "config.h"
+#include "groups.h"
+#include "zones.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if UMP_HAVE_CUDA
+#include "gpu.h"
+#define ON_GPU(run) run, true
+#else
+#define ON_GPU(run) NULL, true
+#endif
+#define ANYWHERE(run) run, false
+
+#define MIN_NODES 4096
+#define MAX_NODES (1u << 31)
+
+static const struct group {
+    const char *name;
+    void (*run)(void);
+    bool needs_gpu;
+    const char *about;
+} groups[] = {
+    { "resident", ON_GPU(group_resident), "a map over a pool that stays on the GPU" },
+    { "turns", ON_GPU(group_turns), "a map with a host turn at every step" },
+    { "launches", ON_GPU(group_launches), "queued launches on a small pool" },
+    { "sparse", ON_GPU(group_sparse), "a map over a pool that is 1% live" },
+    { "build", ANYWHERE(group_build), "allocate, fill and link nodes on the host, then free them" },
+    { "churn", ANYWHERE(group_churn), "free at random and allocate, 98% full" },
+    { "memory", ANYWHERE(group_memory), "memory held once built, seen from outside the library" },
+    { "cpu", ANYWHERE(group_cpu), "the same map without a GPU" },
+    { "policies", ON_GPU(group_policies),
+      "six patterns under every policy, on a quarter of the nodes" },
+    { "oversize", ON_GPU(group_oversize), "a map over four times UMPOOL_DEVICE_LIMIT" },
+};
+
+static const char help[] =
+    "usage: umpool-bench [OPTION]... [GROUP]...\n"
+    "Times umpool against baselines in the same run, and checks every result.\n"
+    "With no GROUP, all run.\n\n"
+    "  --list          list the groups\n"
+    "  --json          print one JSON object\n"
+    "  --nodes N       nodes in a large pool (default 16777216)\n"
+    "  --repeats N     samples of each case (default 9); slow cases take fewer\n"
+    "  --backend NAME  mirror (the default on a GPU), managed, or host to leave the GPU alone\n"
+    "  --quick         tiny sizes, to check that it works; the times mean nothing\n"
+    "  --help          print this\n\n"
+    "The cases choose the policy, the back end and the device limit. Other UMPOOL_* variables,\n"
+    "such as UMPOOL_CHUNK, apply, and OMP_NUM_THREADS sets the CPU threads.\n"
+    "Exit status: 1 for a wrong result or a failure, 2 for bad usage, else 0, even if a bar is\n"
+    "missed.\n";
+
+static _Noreturn void bad_usage(const char *problem, const char *word)
+{
+    if (problem)
+        fprintf(stderr, "umpool-bench: %s '%s'\n", problem, word);
+    fputs("Try --help, or --list for the groups.\n", stderr);
+    exit(2);
+}
+
+static size_t count_option(const char *name, size_t low, size_t high)
+{
+    char problem[96];
+    size_t count;
+
+    if (parse_count(optarg, low, high, &count))
+        return count;
+    snprintf(problem, sizeof problem, "%s takes a number from %zu to %zu, not", name, low, high);
+    bad_usage(problem, optarg);
+}
+
+static void parse_options(int argc, char **argv)
+{
+    static const struct option options[] = {
+        { "help", no_argument, NULL, 'h' },          { "list", no_argument, NULL, 'l' },
+        { "json", no_argument, NULL, 'j' },          { "quick", no_argument, NULL, 'q' },
+        { "nodes", required_argument, NULL, 'n' },   { "repeats", required_argument, NULL, 'r' },
+        { "backend", required_argument, NULL, 'b' }, { 0 },
+    };
+
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        switch (option) {
+        case 'h':
+            fputs(help, stdout);
+            exit(0);
+        case 'l':
+            for (size_t i = 0; i < COUNT_OF(groups); i++)
+                printf("%-9s %-4s %s\n", groups[i].name, groups[i].needs_gpu ? "GPU" : "any",
+                       groups[i].about);
+            exit(0);
+        case 'j':
+            settings.json = true;
+            break;
+        case 'q':
+            settings.quick = true;
+            break;
+        case 'n':
+            settings.nodes = count_option("--nodes", MIN_NODES, MAX_NODES);
+            break;
+        case 'r':
+            settings.repeats = (unsigned)count_option("--repeats", 1, MAX_REPEATS);
+            break;
+        case 'b':
+            if (strcmp(optarg, "mirror") && strcmp(optarg, "managed") && strcmp(optarg, "host"))
+                bad_usage("--backend takes mirror, managed or host, not", optarg);
+            settings.backend = optarg;
+            break;
+        default:
+            bad_usage(NULL, NULL);
+        }
+    }
+    if (!settings.nodes)
+        settings.nodes = settings.quick ? 1 << 16 : 1 << 24;
+    if (!settings.repeats)
+        settings.repeats = settings.quick ? 2 : 9;
+}
+
+static size_t find_group(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        if (!strcmp(groups[i].name, name))
+            return i;
+    bad_usage("there is no group", name);
+}
+
+static void choose_backend(void)
+{
+    static char reason[256];
+    struct ump_system_info system;
+    struct zones probe;
+
+    if (settings.backend && !strcmp(settings.backend, "host")) {
+        settings.no_gpu = "--backend host was given";
+        return;
+    }
+    must(ump_get_system(&system));
+    if (!settings.backend && !system.devices) {
+        snprintf(reason, sizeof reason, "no GPU: %s", system.no_device_reason);
+        settings.no_gpu = reason;
+        settings.backend = "host";
+        return;
+    }
+    if (!settings.backend)
+        settings.backend = "mirror";
+    /* Baselines must run on the GPU that pools get, which UMPOOL_DEVICE may choose. */
+    probe = zones_create(1, sizeof(struct zone), settings.backend, NULL);
+    settings.device = zones_stats(&probe).device;
+    zones_finish(&probe);
+#if UMP_HAVE_CUDA
+    CUDA(cudaSetDevice(settings.device));
+#endif
+}
+
+int main(int argc, char **argv)
+{
+    bool named[COUNT_OF(groups)] = { false };
+
+    parse_options(argc, argv);
+    for (int i = optind; i < argc; i++)
+        named[find_group(argv[i])] = true;
+    /* These would override the cases' own choices, and make their labels false. */
+    unsetenv("UMPOOL_POLICY");
+    unsetenv("UMPOOL_BACKEND");
+    unsetenv("UMPOOL_DEVICE_LIMIT");
+    choose_backend();
+
+    report_begin();
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        if (optind < argc && !named[i])
+            continue;
+        report_group(groups[i].name, groups[i].about);
+        if (groups[i].needs_gpu && settings.no_gpu)
+            report_skip("all cases", settings.no_gpu);
+        else
+            groups[i].run();
+        restart_with_limit(0);
+    }
+    report_end();
+    return 0;
+}

@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# The benchmark runs at tiny sizes, and finds its results right. Nothing here depends on time.
+# shellcheck source=tests/examples/tap.sh
+source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
+
+bench=$top_builddir/bench/umpool-bench
+on_double=$top_builddir/bench/umpool-bench-double
+groups=(resident turns launches sparse build churn memory cpu policies oversize)
+# Threads that spin between loops would starve the tests that run beside this one.
+export OMP_WAIT_POLICY=passive
+
+lists_every_group() {
+    exits 0 "$bench" --list && [[ $(cut -d ' ' -f 1 out | xargs) == "${groups[*]}" ]]
+}
+
+reports_every_group() {
+    exits 0 "$bench" --quick || return
+    for group in "${groups[@]}"; do
+        grep -A 1 "^$group: " out | grep -Eq '^  .*(\[(host|mirror)\]|skipped)' || return
+    done
+}
+
+runs_only_the_named_group() {
+    prints '^churn: ' "$bench" --quick --nodes 5001 --repeats 3 churn &&
+        grep -q 'nodes: 5001$' out && grep -q 'n=3)' out && ! grep -q '^cpu: ' out
+}
+
+gpu_groups_run() {
+    exits 0 "$on_double" --quick --repeats 1 --backend "$UMPOOL_BACKEND" \
+        resident turns launches sparse memory policies oversize &&
+        ! grep -q skipped out && (($(grep -c "auto against the best \[$UMPOOL_BACKEND\]" out) == 6))
+}
+
+catches_a_wrong_result() {
+    BENCH_MISS_A_NODE=1 refuses 1 'wrong result: 1 of' "$on_double" --quick --json turns
+}
+
+json_keeps_text() {
+    local trace=$'a "b" \\ \t.json'
+    UMPOOL_TRACE=$trace exits 0 "$bench" --quick --json --backend host churn resident &&
+        python3 - "$trace" <<'PYTHON'
+import json, sys
+report = json.load(open("out"))
+skipped, churn = report["results"]
+assert report["environment"]["UMPOOL_TRACE"] == sys.argv[1]
+assert report["card"] == "none" and report["cpu_threads"] > 0 and report["huge_pages"]
+assert skipped["group"] == "resident" and skipped["skipped"]
+assert abs(churn["ratio"] * churn["baseline"]["median"] / churn["value"]["median"] - 1) < 1e-4
+assert churn["bar"]["holds"] == (churn["ratio"] <= churn["bar"]["limit"])
+PYTHON
+}
+
+check "--help" prints '^usage: umpool-bench' "$bench" --help
+check "--list" lists_every_group
+check "every group reports or is skipped" reports_every_group
+check "only the named group runs" runs_only_the_named_group
+check "a skip gives its reason" prints 'skipped \(--backend host' "$bench" --backend host turns
+check "an unknown group" refuses 2 "no group 'nope'" "$bench" nope
+check "an unknown back end" refuses 2 'mirror, managed or host' "$bench" --backend nope
+check "a bad node count" refuses 2 '--nodes takes a number' "$bench" --nodes 5000x
+check "no repeats" refuses 2 '--repeats takes a number' "$bench" --repeats 0
+check "a full disk" refuses 1 'cannot write' to_full_disk "$bench" --quick churn
+if command -v python3 >/dev/null; then
+    check "JSON parses and keeps text" json_keeps_text
+else
+    skip "JSON parses and keeps text" "there is no python3"
+fi
+check_on_double mirror "the GPU groups run" gpu_groups_run
+check_on_double managed "the GPU groups run" gpu_groups_run
+check_on_double mirror "a wrong result is an error" catches_a_wrong_result
+finish
