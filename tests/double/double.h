@@ -8,6 +8,9 @@
 
 #define DBL_MAX_DEVICES 2
 
+/* Every byte of new or discarded memory. */
+#define DBL_JUNK 0xA5
+
 /* The comments give each profile's name in DBL_PROFILE. */
 enum dbl_profile {
     DBL_LINUX_X86,    /* linux: demand paging; kernels cannot reach malloc memory */
@@ -39,6 +42,10 @@ struct dbl_config dbl_default_config(void);
 /* Drops all memory, queued work, errors, injections, counters, violations and the log. NULL means
  * the defaults. From the first call on, the program must check dbl_violations() itself. */
 void dbl_reset(const struct dbl_config *config);
+
+/* Takes SIGSEGV back from whoever installed a handler last, as every other call does. Needed only
+ * where a CMocka test or teardown touches managed memory before its first call into the double. */
+void dbl_arm(void);
 
 /* Kernels */
 
@@ -117,6 +124,7 @@ size_t dbl_pending(void);
  *   attach global                     (or host, single)
  *   copy to-device 4096               (or to-host, on-device, on-host; bytes only)
  *   kernel advance
+ *   graph                             (a replay; its work was logged when captured)
  *
  * The text is good until the next call into the double. */
 const char *dbl_log(void);
