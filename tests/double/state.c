@@ -55,11 +55,13 @@ void dbl_unlock(void)
         pthread_mutex_unlock(&mutex);
 }
 
+/* The lock is not taken across a fork, where it would deadlock with the program's own handlers. */
 static void after_fork_in_child(void)
 {
+    if (depth == 0)
+        pthread_mutex_init(&mutex, NULL);
     dbl.forked = dbl.used;
     dbl_report_forked();
-    dbl_unlock();
 }
 
 static void start(const struct dbl_config *config)
@@ -71,7 +73,7 @@ static void start(const struct dbl_config *config)
     if (config->devices == 0 && config->count_error == cudaSuccess)
         dbl.config.count_error = cudaErrorNoDevice;
     if (epoch++ == 0)
-        pthread_atfork(dbl_lock, dbl_unlock, after_fork_in_child);
+        pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
 const char *dbl_enter(const char *name)

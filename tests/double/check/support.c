@@ -147,6 +147,11 @@ size_t device_sum(const char *from, size_t bytes)
     return sum;
 }
 
+int read_byte(void *address)
+{
+    return peek(address);
+}
+
 int in_child(int (*body)(void *), void *argument)
 {
     int status = 0;

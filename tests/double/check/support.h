@@ -60,6 +60,7 @@ size_t host_sum(const char *from, size_t bytes);
 
 /* Runs `body` in a child that may crash, and returns its wait status. */
 int in_child(int (*body)(void *), void *argument);
+int read_byte(void *address); /* such a body */
 
 #if UMP_HAVE_MANAGED
 char *new_managed(size_t bytes); /* aligned to 2 MiB inside a larger allocation */
