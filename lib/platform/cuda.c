@@ -1,0 +1,366 @@
+#include "platform/cuda.h"
+
+#include "config.h"
+#include "platform/util.h"
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#else
+#define nvtxRangePushA(name) ((void)(name))
+#define nvtxRangePop() ((void)0)
+#endif
+
+/* With a shared cudart the application reads the same last-error slot, so ours are taken out. */
+static int result(cudaError_t error)
+{
+    if (error != cudaSuccess && error != cudaErrorNotReady)
+        (void)cudaGetLastError();
+    return (int)error;
+}
+
+static const char *error_text(int error)
+{
+    return cudaGetErrorString((cudaError_t)error);
+}
+
+/* By number, as older toolkits lack some of the names. */
+static bool is_fatal(int error)
+{
+    static const int fatal[] = { 4,   214, 220, 226, 700, 702, 709, 710, 714,
+                                 715, 716, 717, 718, 719, 721, 810, 911 };
+
+    for (size_t i = 0; i < UMP_COUNT(fatal); i++)
+        if (error == fatal[i])
+            return true;
+    return false;
+}
+
+static int versions(int *runtime, int *driver)
+{
+    *runtime = CUDART_VERSION;
+    return result(cudaDriverGetVersion(driver));
+}
+
+static int count(int *devices)
+{
+    return result(cudaGetDeviceCount(devices));
+}
+
+static int current(int *device)
+{
+    return result(cudaGetDevice(device));
+}
+
+/* Keeps the first error in *error. */
+static int attribute(enum cudaDeviceAttr which, int device, int *error)
+{
+    int value = 0;
+
+    if (!*error)
+        *error = result(cudaDeviceGetAttribute(&value, which, device));
+    return value;
+}
+
+static int traits(int device, struct ump_gpu_traits *t)
+{
+    int error = result(cudaDeviceGetPCIBusId(t->pci_bus_id, sizeof t->pci_bus_id, device));
+
+    t->major = attribute(cudaDevAttrComputeCapabilityMajor, device, &error);
+    t->minor = attribute(cudaDevAttrComputeCapabilityMinor, device, &error);
+    t->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, device, &error);
+    t->managed = attribute(cudaDevAttrManagedMemory, device, &error);
+    t->concurrent_managed = attribute(cudaDevAttrConcurrentManagedAccess, device, &error);
+    t->pageable_access = attribute(cudaDevAttrPageableMemoryAccess, device, &error);
+    t->host_register = attribute(cudaDevAttrHostRegisterSupported, device, &error);
+    t->same_host_pointer = attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, device, &error);
+    t->integrated = attribute(cudaDevAttrIntegrated, device, &error);
+    t->numa_node = -1;
+#if CUDART_VERSION >= 12020
+    /* A driver older than the toolkit does not know this one. */
+    int unknown = 0, node = attribute(cudaDevAttrHostNumaId, device, &unknown);
+
+    if (!unknown)
+        t->numa_node = node;
+#endif
+    return error;
+}
+
+static int name(int device, char *text, size_t size)
+{
+    struct cudaDeviceProp properties;
+    int error = result(cudaGetDeviceProperties(&properties, device));
+
+    if (!error)
+        snprintf(text, size, "%s", properties.name);
+    return error;
+}
+
+static void leave(const struct ump_guard *guard)
+{
+    enum cudaStreamCaptureMode mode = (enum cudaStreamCaptureMode)guard->capture_mode;
+
+    if (guard->device >= 0)
+        result(cudaSetDevice(guard->device));
+    result(cudaThreadExchangeStreamCaptureMode(&mode));
+}
+
+/* Relaxed mode keeps our allocations and waits from spoiling a capture on some other stream. */
+static int enter(int device, struct ump_guard *guard)
+{
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    int before, error = result(cudaThreadExchangeStreamCaptureMode(&mode));
+
+    if (error)
+        return error;
+    *guard = (struct ump_guard){ .device = -1, .capture_mode = (int)mode };
+    error = current(&before);
+    if (!error && before != device && !(error = result(cudaSetDevice(device))))
+        guard->device = before;
+    if (error)
+        leave(guard);
+    return error;
+}
+
+static int memory(size_t *free_bytes, size_t *total_bytes)
+{
+    return result(cudaMemGetInfo(free_bytes, total_bytes));
+}
+
+static int alloc_device(void **pointer, size_t bytes)
+{
+    return result(cudaMalloc(pointer, bytes));
+}
+
+static int release(void *pointer)
+{
+    return result(cudaFree(pointer));
+}
+
+static int pin(void *pointer, size_t bytes)
+{
+    return result(
+        cudaHostRegister(pointer, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped));
+}
+
+static int unpin(void *pointer)
+{
+    return result(cudaHostUnregister(pointer));
+}
+
+static int mapped_address(void **device_pointer, void *pointer)
+{
+    return result(cudaHostGetDevicePointer(device_pointer, pointer, 0));
+}
+
+static int copy(void *to, const void *from, size_t bytes, ump_stream stream)
+{
+    return result(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+}
+
+static int zero(void *pointer, size_t bytes, ump_stream stream)
+{
+    return result(cudaMemsetAsync(pointer, 0, bytes, stream));
+}
+
+#if UMP_HAVE_MANAGED
+
+static int alloc_managed(void **pointer, size_t bytes, bool for_host_only)
+{
+    return result(
+        cudaMallocManaged(pointer, bytes, for_host_only ? cudaMemAttachHost : cudaMemAttachGlobal));
+}
+
+/* Toolkits before 12.2 name a place by device number alone. 13 gave the _v2 forms the old names. */
+#if CUDART_VERSION >= 12020
+static struct cudaMemLocation location(struct ump_place place)
+{
+    if (place.on_device)
+        return (struct cudaMemLocation){ .type = cudaMemLocationTypeDevice, .id = place.index };
+    if (place.index >= 0)
+        return (struct cudaMemLocation){ .type = cudaMemLocationTypeHostNuma, .id = place.index };
+    return (struct cudaMemLocation){ .type = cudaMemLocationTypeHost };
+}
+#else
+static int location(struct ump_place place)
+{
+    return place.on_device ? place.index : cudaCpuDeviceId;
+}
+#endif
+
+static int prefetch(const void *pointer, size_t bytes, struct ump_place place, ump_stream stream)
+{
+#if CUDART_VERSION >= 13000
+    return result(cudaMemPrefetchAsync(pointer, bytes, location(place), 0, stream));
+#elif CUDART_VERSION >= 12020
+    return result(cudaMemPrefetchAsync_v2(pointer, bytes, location(place), 0, stream));
+#else
+    return result(cudaMemPrefetchAsync(pointer, bytes, location(place), stream));
+#endif
+}
+
+static int advise(const void *pointer, size_t bytes, enum ump_hint hint, bool set,
+                  struct ump_place place)
+{
+    static const enum cudaMemoryAdvise advice[][2] = {
+        [UMP_HINT_READ_MOSTLY] = { cudaMemAdviseUnsetReadMostly, cudaMemAdviseSetReadMostly },
+        [UMP_HINT_PREFER] = { cudaMemAdviseUnsetPreferredLocation,
+                              cudaMemAdviseSetPreferredLocation },
+        [UMP_HINT_ACCESSED_BY] = { cudaMemAdviseUnsetAccessedBy, cudaMemAdviseSetAccessedBy },
+    };
+
+#if CUDART_VERSION >= 12020 && CUDART_VERSION < 13000
+    return result(cudaMemAdvise_v2(pointer, bytes, advice[hint][set], location(place)));
+#else
+    return result(cudaMemAdvise(pointer, bytes, advice[hint][set], location(place)));
+#endif
+}
+
+static enum ump_prefer side_of(int id)
+{
+    if (id == cudaCpuDeviceId)
+        return UMP_PREFER_HOST;
+    return id >= 0 ? UMP_PREFER_DEVICE : UMP_PREFER_ANYWHERE;
+}
+
+static int read_advice(const void *pointer, size_t bytes, int device, struct ump_advice *advice)
+{
+    static const enum cudaMemRangeAttribute asked[] = { cudaMemRangeAttributeReadMostly,
+                                                        cudaMemRangeAttributePreferredLocation,
+                                                        cudaMemRangeAttributeAccessedBy,
+                                                        cudaMemRangeAttributeLastPrefetchLocation };
+    int answer[UMP_COUNT(asked)];
+
+    for (size_t i = 0; i < UMP_COUNT(asked); i++) {
+        int error = result(
+            cudaMemRangeGetAttribute(&answer[i], sizeof answer[i], asked[i], pointer, bytes));
+        if (error)
+            return error;
+    }
+    *advice = (struct ump_advice){ .read_mostly = answer[0] != 0,
+                                   .prefer = side_of(answer[1]),
+                                   .accessed_by_device = answer[2] == device,
+                                   .last_prefetch = side_of(answer[3]) };
+    return 0;
+}
+
+static int attach(void *allocation, bool to_device, ump_stream stream)
+{
+    return result(cudaStreamAttachMemAsync(stream, allocation, 0,
+                                           to_device ? cudaMemAttachGlobal : cudaMemAttachHost));
+}
+
+#endif
+
+static int stream_create(ump_stream *stream)
+{
+    return result(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
+}
+
+static int stream_destroy(ump_stream stream)
+{
+    return result(cudaStreamDestroy(stream));
+}
+
+static int stream_sync(ump_stream stream)
+{
+    return result(cudaStreamSynchronize(stream));
+}
+
+static int stream_wait(ump_stream stream, ump_marker marker)
+{
+    return result(cudaStreamWaitEvent(stream, marker, 0));
+}
+
+static int is_capturing(ump_stream stream, bool *capturing)
+{
+    enum cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    int error = result(cudaStreamIsCapturing(stream, &status));
+
+    /* The legacy stream is out of bounds while any blocking stream captures. */
+    *capturing = error == cudaErrorStreamCaptureImplicit || status != cudaStreamCaptureStatusNone;
+    return error == cudaErrorStreamCaptureImplicit ? 0 : error;
+}
+
+static int marker_create(ump_marker *marker, bool timed)
+{
+    return result(
+        cudaEventCreateWithFlags(marker, timed ? cudaEventDefault : cudaEventDisableTiming));
+}
+
+static int marker_destroy(ump_marker marker)
+{
+    return result(cudaEventDestroy(marker));
+}
+
+static int marker_record(ump_marker marker, ump_stream stream)
+{
+    return result(cudaEventRecord(marker, stream));
+}
+
+static int marker_sync(ump_marker marker)
+{
+    return result(cudaEventSynchronize(marker));
+}
+
+static int marker_elapsed(float *milliseconds, ump_marker from, ump_marker to)
+{
+    int error = result(cudaEventQuery(to));
+
+    return error ? error : result(cudaEventElapsedTime(milliseconds, from, to));
+}
+
+static void range_push(const char *text)
+{
+    nvtxRangePushA(text);
+}
+
+static void range_pop(void)
+{
+    nvtxRangePop();
+}
+
+const struct ump_cuda *ump_cuda_calls(void)
+{
+    static const struct ump_cuda calls = {
+        .error_text = error_text,
+        .is_fatal = is_fatal,
+        .versions = versions,
+        .count = count,
+        .current = current,
+        .traits = traits,
+        .name = name,
+        .enter = enter,
+        .leave = leave,
+        .memory = memory,
+        .alloc_device = alloc_device,
+        .release = release,
+        .pin = pin,
+        .unpin = unpin,
+        .mapped_address = mapped_address,
+        .copy = copy,
+        .zero = zero,
+#if UMP_HAVE_MANAGED
+        .alloc_managed = alloc_managed,
+        .prefetch = prefetch,
+        .advise = advise,
+        .read_advice = read_advice,
+        .attach = attach,
+#endif
+        .stream_create = stream_create,
+        .stream_destroy = stream_destroy,
+        .stream_sync = stream_sync,
+        .stream_wait = stream_wait,
+        .is_capturing = is_capturing,
+        .marker_create = marker_create,
+        .marker_destroy = marker_destroy,
+        .marker_record = marker_record,
+        .marker_sync = marker_sync,
+        .marker_elapsed = marker_elapsed,
+        .range_push = range_push,
+        .range_pop = range_pop,
+    };
+
+    return &calls;
+}

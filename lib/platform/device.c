@@ -1,0 +1,147 @@
+#include "platform/device.h"
+
+#include "platform/timeline.h"
+#include "platform/util.h"
+#include <stdlib.h>
+
+static int create_handles(struct ump_device *device)
+{
+    ump_stream *streams[] = { &device->main.stream, &device->foreign.stream, &device->in,
+                              &device->out };
+    const struct ump_cuda *cuda = device->cuda;
+    size_t free_bytes;
+    int error = cuda->memory(&free_bytes, &device->total_bytes);
+
+    for (size_t i = 0; !error && i < UMP_COUNT(streams); i++)
+        error = cuda->stream_create(streams[i]);
+    for (size_t i = 0; !error && i < UMP_RING_SLOTS; i++)
+        error = cuda->marker_create(&device->slot_free[i], false);
+    return error ? error : cuda->marker_create(&device->relay, false);
+}
+
+static void destroy_handles(struct ump_device *device)
+{
+    const ump_stream streams[] = { device->main.stream, device->foreign.stream, device->in,
+                                   device->out };
+    const struct ump_cuda *cuda = device->cuda;
+
+    if (device->scratch)
+        cuda->release(device->scratch);
+    for (size_t i = 0; i < UMP_COUNT(streams); i++)
+        if (streams[i])
+            cuda->stream_destroy(streams[i]);
+    for (size_t i = 0; i < UMP_RING_SLOTS; i++)
+        if (device->slot_free[i])
+            cuda->marker_destroy(device->slot_free[i]);
+    if (device->relay)
+        cuda->marker_destroy(device->relay);
+    for (size_t i = 0; i < device->spare_count; i++)
+        cuda->marker_destroy(device->spare_markers[i]);
+}
+
+int ump_device_start(struct ump_device *device)
+{
+    struct ump_guard guard;
+    int error = device->cuda->enter(device->index, &guard);
+
+    if (error)
+        return error;
+    error = create_handles(device);
+    if (error) {
+        destroy_handles(device);
+    } else {
+        pthread_mutex_init(&device->work, NULL);
+        pthread_mutex_init(&device->lock, NULL);
+        ump_timeline_start(device);
+    }
+    ump_device_leave(device, &guard);
+    return error;
+}
+
+void ump_device_stop(struct ump_device *device)
+{
+    struct ump_guard guard;
+    bool entered = !ump_device_enter(device, &guard);
+
+    if (entered) {
+        ump_device_drain(device, &device->foreign);
+        ump_device_drain(device, &device->main);
+    }
+    ump_timeline_stop(device);
+    if (!device->failure)
+        destroy_handles(device);
+    if (entered)
+        ump_device_leave(device, &guard);
+    free(device->spare_markers);
+    free(device->first_loss);
+    pthread_mutex_destroy(&device->work);
+    pthread_mutex_destroy(&device->lock);
+}
+
+int ump_device_enter(struct ump_device *device, struct ump_guard *guard)
+{
+    int failure = device->failure;
+
+    return failure ? failure : ump_device_note(device, device->cuda->enter(device->index, guard));
+}
+
+void ump_device_leave(struct ump_device *device, const struct ump_guard *guard)
+{
+    device->cuda->leave(guard);
+}
+
+int ump_device_note(struct ump_device *device, int error)
+{
+    int none = 0;
+
+    if (error && device->cuda->is_fatal(error))
+        atomic_compare_exchange_strong(&device->failure, &none, error);
+    return error;
+}
+
+int ump_device_drain(struct ump_device *device, struct ump_queue *queue)
+{
+    uint64_t issued = queue->issued, finished = queue->finished;
+    int error = ump_device_note(device, device->cuda->stream_sync(queue->stream));
+
+    if (error)
+        return error;
+    while (finished < issued && !atomic_compare_exchange_weak(&queue->finished, &finished, issued))
+        continue;
+    ump_timeline_collect(device);
+    return 0;
+}
+
+int ump_device_relay(struct ump_device *device, ump_stream earlier, ump_stream later)
+{
+    int error = device->cuda->marker_record(device->relay, earlier);
+
+    return error ? error : device->cuda->stream_wait(later, device->relay);
+}
+
+int ump_device_take_marker(struct ump_device *device, ump_marker *marker)
+{
+    pthread_mutex_lock(&device->lock);
+    *marker = device->spare_count ? device->spare_markers[--device->spare_count] : NULL;
+    pthread_mutex_unlock(&device->lock);
+    return *marker ? 0 : device->cuda->marker_create(marker, false);
+}
+
+void ump_device_return_marker(struct ump_device *device, ump_marker marker)
+{
+    pthread_mutex_lock(&device->lock);
+    if (device->spare_count == device->spare_capacity) {
+        size_t capacity = 2 * device->spare_capacity + 8;
+        ump_marker *grown = realloc(device->spare_markers, capacity * sizeof(ump_marker));
+
+        if (grown) {
+            device->spare_markers = grown;
+            device->spare_capacity = capacity;
+        }
+    }
+    if (device->spare_count < device->spare_capacity)
+        device->spare_markers[device->spare_count++] = marker;
+    else if (!device->failure)
+        device->cuda->marker_destroy(marker);
+    pthread_mutex_unlock(&device->lock);
+}

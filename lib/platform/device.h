@@ -1,0 +1,83 @@
+/* One GPU: its streams, what has finished on them, and whether it has failed. */
+#pragma once
+
+#include "platform/cuda.h"
+#include "platform/trace.h"
+#include <stdatomic.h>
+
+/*
+ * A stream whose work is numbered. Taking a ticket costs no CUDA call, where an event for each
+ * launch would cost nearly as much as the launch.
+ */
+struct ump_queue {
+    ump_stream stream;
+    _Atomic uint64_t issued, finished;
+};
+
+#define UMP_RING_SLOTS 3
+
+struct ump_device {
+    const struct ump_cuda *cuda;
+    struct ump_trace *trace;
+    int index;
+    int numa_node; /* for host pages, or -1 */
+    struct ump_gpu_traits traits;
+    size_t total_bytes;
+
+    struct ump_queue main;    /* launches, and whole moves */
+    struct ump_queue foreign; /* only waits for the work of brackets */
+    ump_stream in, out;       /* chunks; `main` waits for both at the end of each launch */
+
+    /* Whoever uses these markers, or the scratch buffer, holds `work`. */
+    pthread_mutex_t work;
+    ump_marker relay, slot_free[UMP_RING_SLOTS];
+    char *scratch;
+    size_t scratch_bytes;
+
+    _Atomic size_t held;     /* bytes on the card */
+    _Atomic size_t reserved; /* bytes of managed addresses */
+    _Atomic size_t budget;   /* the most that `held` may be */
+    _Atomic double budget_time;
+
+    atomic_int failure;       /* the CUDA error that ended the context */
+    atomic_bool told;         /* that has been logged */
+    char *_Atomic first_loss; /* the message for the first pool that went with it */
+    const char *_Atomic last_kernel;
+    _Atomic uint64_t launches;
+
+    pthread_mutex_t lock; /* for the rest */
+    ump_marker *spare_markers;
+    size_t spare_count, spare_capacity;
+    struct ump_timeline *timeline;
+};
+
+/* The card's context is made here. `traits` and the members above it must be set. */
+int ump_device_start(struct ump_device *device);
+void ump_device_stop(struct ump_device *device);
+
+/* Every CUDA call on a device lies between these. Entering a failed one returns its failure. */
+int ump_device_enter(struct ump_device *device, struct ump_guard *guard);
+void ump_device_leave(struct ump_device *device, const struct ump_guard *guard);
+
+/* Marks the device as failed if `error` is fatal, and returns `error`. */
+int ump_device_note(struct ump_device *device, int error);
+
+/* Call it after queuing the work. */
+static inline uint64_t ump_queue_ticket(struct ump_queue *queue)
+{
+    return ++queue->issued;
+}
+
+static inline bool ump_queue_done(struct ump_queue *queue, uint64_t ticket)
+{
+    return ticket <= queue->finished;
+}
+
+/* Waits for all that has been queued so far. */
+int ump_device_drain(struct ump_device *device, struct ump_queue *queue);
+
+/* Makes `later` wait for what `earlier` holds now. The caller holds `work`. */
+int ump_device_relay(struct ump_device *device, ump_stream earlier, ump_stream later);
+
+int ump_device_take_marker(struct ump_device *device, ump_marker *marker);
+void ump_device_return_marker(struct ump_device *device, ump_marker marker);

@@ -1,0 +1,165 @@
+#include "platform/platform.h"
+
+#include "platform/log.h"
+#include <stdlib.h>
+
+ump_status ump_platform_init(struct ump_platform *platform)
+{
+    *platform =
+        (struct ump_platform){ .cuda = ump_cuda_calls(), .lock = PTHREAD_MUTEX_INITIALIZER };
+    ump_numa_init(&platform->numa);
+
+    ump_status status = ump_options_read(&platform->options);
+    int node = platform->options.numa;
+
+    if (!status && node >= 0 && !ump_numa_has_node(&platform->numa, node))
+        status = ump_fail(UMP_ERR_OPTION,
+                          "UMPOOL_NUMA is %d, but this machine has no such node; it takes auto, "
+                          "off or a node that lstopo lists",
+                          node);
+    if (!status)
+        status = ump_trace_open(&platform->trace, platform->options.trace);
+    if (status)
+        ump_platform_release(platform);
+    return status;
+}
+
+void ump_platform_release(struct ump_platform *platform)
+{
+    for (int i = 0; i < platform->card_count; i++) {
+        struct ump_device *device = platform->cards[i].device;
+
+        if (device)
+            ump_device_stop(device);
+        free(device);
+    }
+    free(platform->cards);
+    ump_trace_finish(&platform->trace);
+    ump_numa_release(&platform->numa);
+    ump_options_release(&platform->options);
+    pthread_mutex_destroy(&platform->lock);
+}
+
+/* Returns why there is no card, or "". */
+static const char *find_cards(struct ump_platform *platform)
+{
+    int count = 0, runtime, driver = 0;
+
+    if (!platform->cuda)
+        return "umpool was built without CUDA";
+
+    int error = platform->cuda->count(&count);
+
+    if (error && !platform->cuda->versions(&runtime, &driver) && !driver)
+        return "no NVIDIA driver is installed";
+    if (error)
+        return platform->cuda->error_text(error);
+    if (count <= 0)
+        return "no GPU is visible";
+    platform->cards = calloc((size_t)count, sizeof *platform->cards);
+    if (!platform->cards)
+        return "memory ran out while listing the GPUs";
+    platform->card_count = count;
+    return "";
+}
+
+int ump_platform_count(struct ump_platform *platform)
+{
+    pthread_mutex_lock(&platform->lock);
+    if (!platform->counted)
+        platform->no_card_reason = find_cards(platform);
+    platform->counted = true;
+    pthread_mutex_unlock(&platform->lock);
+    return platform->card_count;
+}
+
+int ump_platform_describe(struct ump_platform *platform, int index, const struct ump_card **found)
+{
+    struct ump_card *card = &platform->cards[index];
+    int error = 0;
+
+    pthread_mutex_lock(&platform->lock);
+    if (!card->described) {
+        error = platform->cuda->traits(index, &card->traits);
+        if (!error)
+            error = platform->cuda->name(index, card->name, sizeof card->name);
+        card->described = !error;
+    }
+    pthread_mutex_unlock(&platform->lock);
+    *found = card;
+    return error;
+}
+
+int ump_platform_nearest(struct ump_platform *platform, const struct ump_gpu_traits *traits)
+{
+    if (!ump_numa_has_several(&platform->numa))
+        return -1;
+
+    int node = ump_numa_nearest(&platform->numa, traits->pci_bus_id);
+
+    if (node < 0 && traits->numa_node >= 0 && ump_numa_has_node(&platform->numa, traits->numa_node))
+        return traits->numa_node;
+    return node;
+}
+
+static int node_for_pages(struct ump_platform *platform, const struct ump_gpu_traits *traits)
+{
+    int wanted = platform->options.numa;
+
+    if (wanted == UMP_NUMA_AUTO)
+        return ump_platform_nearest(platform, traits);
+    return wanted >= 0 && ump_numa_has_several(&platform->numa) ? wanted : -1;
+}
+
+static int start_card(struct ump_platform *platform, int index)
+{
+    struct ump_card *card = &platform->cards[index];
+    struct ump_device *device = calloc(1, sizeof *device);
+
+    if (!device)
+        return UMP_CUDA_NO_MEMORY;
+    device->cuda = platform->cuda;
+    device->trace = &platform->trace;
+    device->index = index;
+    device->traits = card->traits;
+    device->numa_node = node_for_pages(platform, &card->traits);
+
+    int error = ump_device_start(device);
+
+    if (error)
+        free(device);
+    else
+        card->device = device;
+    return error;
+}
+
+int ump_platform_start(struct ump_platform *platform, int index, struct ump_device **device)
+{
+    const struct ump_card *card;
+    int error = ump_platform_describe(platform, index, &card);
+
+    pthread_mutex_lock(&platform->lock);
+    if (!error && !card->device)
+        error = start_card(platform, index);
+    pthread_mutex_unlock(&platform->lock);
+    *device = platform->cards[index].device;
+    return error;
+}
+
+double ump_range_open(struct ump_platform *platform, const char *name)
+{
+    if (platform->cuda)
+        platform->cuda->range_push(name);
+    return platform->trace.on ? ump_seconds() : 0;
+}
+
+void ump_range_close(struct ump_platform *platform, double opened, struct ump_span span)
+{
+    if (platform->cuda)
+        platform->cuda->range_pop();
+    if (!platform->trace.on)
+        return;
+    span.start = opened;
+    span.seconds = ump_seconds() - opened;
+    ump_trace_add(&platform->trace, &span);
+}

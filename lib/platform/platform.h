@@ -1,0 +1,43 @@
+/* The machine as the environment sets it up. CUDA is first touched when a GPU is asked about. */
+#pragma once
+
+#include "platform/device.h"
+#include "platform/numa.h"
+#include "platform/options.h"
+
+struct ump_card {
+    struct ump_device *_Atomic device; /* once started */
+    struct ump_gpu_traits traits;
+    bool described;
+    char name[256];
+};
+
+struct ump_platform {
+    const struct ump_cuda *cuda;
+    struct ump_options options;
+    struct ump_trace trace;
+    struct ump_numa numa;
+
+    pthread_mutex_t lock;
+    bool counted;
+    atomic_int card_count;
+    struct ump_card *cards;
+    const char *no_card_reason;
+};
+
+ump_status ump_platform_init(struct ump_platform *platform);
+void ump_platform_release(struct ump_platform *platform);
+
+/* If it is 0, no_card_reason says why. */
+int ump_platform_count(struct ump_platform *platform);
+
+/* These take an index below the count, and return a CUDA error. Describing makes no context. */
+int ump_platform_describe(struct ump_platform *platform, int index, const struct ump_card **card);
+int ump_platform_start(struct ump_platform *platform, int index, struct ump_device **device);
+
+/* The node nearest a card, or -1. */
+int ump_platform_nearest(struct ump_platform *platform, const struct ump_gpu_traits *traits);
+
+/* A stretch of the host's work, for Nsight and the trace. Close takes what open returned. */
+double ump_range_open(struct ump_platform *platform, const char *name);
+void ump_range_close(struct ump_platform *platform, double opened, struct ump_span span);
