@@ -1,0 +1,86 @@
+/* Back ends get memory and move it. What to move, and when, is decided above them. */
+#pragma once
+
+#include "platform/platform.h"
+
+/* One range of host addresses, and its presence on a GPU. Sizes count from its start. */
+struct ump_region {
+    const struct ump_backend *backend;
+    struct ump_device *device; /* NULL with the host back end */
+    struct ump_stats *stats;   /* of its owner */
+    char *host;
+    size_t bytes;
+
+    char *card;     /* the GPU's address for its copy */
+    size_t held;    /* bytes that have a place on the card */
+    char *mapped;   /* the GPU's address for the host's pages */
+    size_t exposed; /* bytes that the GPU can reach there */
+    bool cannot_expose;
+
+    /* On a unified back end these say where we sent the pages, and may both be false. */
+    bool host_current, device_current;
+    size_t extent; /* what the last launch covered; beyond it, the host's bytes are the good ones */
+    enum ump_prefer prefer;
+    bool read_mostly;
+
+    /* The back end's own */
+    void *allocation;
+    bool accessed_by;
+    size_t *piece_ends, pieces;
+};
+
+struct ump_transfer {
+    bool to_device;
+    size_t offset, bytes;
+    char *card; /* the GPU's address for `offset`, which may be in a staging buffer */
+    ump_stream stream;
+};
+
+/* An int is a CUDA error. The caller has entered the device, unless it has failed. */
+struct ump_backend {
+    const char *name;
+    bool unified; /* one address serves both sides, and pages follow whoever touches them */
+
+    int (*create)(struct ump_region *region); /* of region->bytes, which it may round up */
+    void (*destroy)(struct ump_region *region);
+
+    /* For these three the GPU is done with the region. Holding more keeps the GPU's copy. */
+    int (*hold)(struct ump_region *region, size_t bytes);
+    void (*drop)(struct ump_region *region);
+    int (*expose)(struct ump_region *region, size_t bytes);
+
+    /* Changes what differs from the present state. */
+    void (*advise)(struct ump_region *region, enum ump_prefer prefer, bool read_mostly);
+    int (*move)(struct ump_region *region, const struct ump_transfer *transfer);
+    bool (*keeps_both)(const struct ump_region *region); /* a read leaves the other side current */
+};
+
+extern const struct ump_backend ump_backend_host, ump_backend_mirror, ump_backend_managed;
+
+/* Without concurrent access, managed memory belongs to one side at a time, whole. */
+static inline bool ump_region_is_exclusive(const struct ump_region *region)
+{
+    return region->backend->unified && !region->device->traits.concurrent_managed;
+}
+
+/* The addresses that a managed region of that size takes. */
+size_t ump_managed_cost(size_t bytes);
+
+struct ump_wish {
+    const char *pool;
+    const char *backend; /* or NULL */
+    int device;
+    size_t bytes;
+    bool may_shrink;
+};
+
+struct ump_choice {
+    const struct ump_backend *backend;
+    struct ump_device *device;
+    const char *reason; /* static */
+    size_t bytes;
+};
+
+/* Applies the environment to the wish, and starts the device. */
+ump_status ump_backend_choose(struct ump_platform *platform, const struct ump_wish *wish,
+                              struct ump_choice *choice);

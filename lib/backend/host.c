@@ -1,0 +1,20 @@
+/* Ordinary memory. Kernels run on the CPU, so nothing ever moves. */
+#include "backend/backend.h"
+
+#include "platform/pages.h"
+#include "platform/util.h"
+
+static int create(struct ump_region *region)
+{
+    region->host = ump_pages_reserve(region->bytes, UMP_BLOCK);
+    return region->host ? 0 : UMP_CUDA_NO_MEMORY;
+}
+
+static void destroy(struct ump_region *region)
+{
+    ump_pages_release(region->host, region->bytes);
+}
+
+const struct ump_backend ump_backend_host = { .name = "host",
+                                              .create = create,
+                                              .destroy = destroy };

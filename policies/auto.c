@@ -1,0 +1,80 @@
+/* auto: takes another policy's plan, by what the launch declares and how the last turns went. */
+#include "policies/policies.h"
+
+/* A sparse launch across the bus costs about as much as moving this many bytes. */
+#define SPARSE_LAUNCH_BYTES ((uint64_t)256 << 10)
+
+/* Below this, starting chunks costs more than their overlap saves. */
+#define STREAM_FROM_BYTES ((uint64_t)4 << 20)
+
+#define LONG_PHASE_LAUNCHES 16
+
+static void follow(ump_policy_function policy, const char *why, const struct ump_facts *facts,
+                   struct ump_plan *plan)
+{
+    policy(facts, plan);
+    plan->why = why;
+}
+
+/* Stays remote until that has cost what a move would, so it never pays more than twice the best. */
+static bool cheaper_to_stay_home(const struct ump_facts *facts)
+{
+    return facts->sparse && !facts->on_device &&
+           facts->turn.launches < facts->bytes / SPARSE_LAUNCH_BYTES;
+}
+
+static bool is_a_table(const struct ump_facts *facts)
+{
+    const struct ump_turn *last = &facts->past[0];
+
+    return !(facts->access & UMP_WRITE) && !facts->turn.gpu_wrote &&
+           !(facts->past_turns && (last->gpu_wrote || last->host_wrote));
+}
+
+/* Whether the host came after exactly this many launches in each of the last two turns. */
+static bool host_is_next(const struct ump_facts *facts)
+{
+    for (uint32_t i = 0; i < facts->past_turns && i < 2; i++)
+        if (facts->past[i].launches != facts->turn.launches + 1)
+            return false;
+    return facts->past_turns > 0;
+}
+
+static bool worth_streaming(const struct ump_facts *facts)
+{
+    return facts->map && (facts->access & UMP_WRITE) && facts->bytes >= STREAM_FROM_BYTES &&
+           host_is_next(facts);
+}
+
+static void for_host(const struct ump_facts *facts, struct ump_plan *plan)
+{
+    *plan = (struct ump_plan){
+        .prefer = facts->prefer == UMP_PREFER_HOST ? UMP_PREFER_HOST : UMP_PREFER_ANYWHERE,
+        .read_mostly = facts->read_mostly && !(facts->access & UMP_WRITE),
+        .move = facts->on_device ? UMP_MOVE_ALL : UMP_MOVE_NOTHING,
+        .why = facts->on_device ? "the host wants it" : "most of it never left",
+    };
+}
+
+void ump_policy_auto(const struct ump_facts *facts, struct ump_plan *plan)
+{
+    bool fits = facts->bytes <= facts->room;
+
+    if (facts->event == UMP_EVENT_HOST)
+        for_host(facts, plan);
+    else if (!fits && facts->map)
+        follow(ump_policy_stream, "it does not fit on the GPU", facts, plan);
+    else if (!fits)
+        follow(ump_policy_zero_copy, "it does not fit on the GPU, and the launch is no map", facts,
+               plan);
+    else if (cheaper_to_stay_home(facts))
+        follow(ump_policy_demand, "the launch touches few nodes", facts, plan);
+    else if (is_a_table(facts))
+        follow(ump_policy_read_mostly, "nothing has written it lately", facts, plan);
+    else if (worth_streaming(facts))
+        follow(ump_policy_stream, "the host is expected after this launch", facts, plan);
+    else if (facts->turn.launches >= LONG_PHASE_LAUNCHES)
+        follow(ump_policy_resident, "many launches in a row", facts, plan);
+    else
+        follow(ump_policy_prefetch, "it fits, and may stay for several launches", facts, plan);
+}

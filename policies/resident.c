@@ -1,0 +1,12 @@
+/* resident: for long GPU phases. The host fetches only the pages that it touches. */
+#include "policies/policies.h"
+
+void ump_policy_resident(const struct ump_facts *facts, struct ump_plan *plan)
+{
+    *plan = (struct ump_plan){
+        .prefer = UMP_PREFER_DEVICE,
+        .move = facts->event == UMP_EVENT_LAUNCH ? UMP_MOVE_ALL : UMP_MOVE_NOTHING,
+        .like = "resident",
+        .why = "the pool stays on the GPU",
+    };
+}
