@@ -1,0 +1,132 @@
+/* A launch: check it, acquire its pools, run its kernel, release them. */
+#include "launch/party.h"
+#include "launch/run.h"
+#include "launch/wait.h"
+
+#include "platform/enqueue.h"
+#include "pool/hazards.h"
+#include "pool/loss.h"
+
+static ump_status check_kernel(const struct ump_kernel_ *kernel, struct ump_party *party)
+{
+    struct ump_member *visited = party->of_use[0];
+    size_t stride = visited->pool->head.stride;
+    bool map = kernel->form == UMP_FORM_MAP_;
+
+    if (map ? kernel->node_size != stride : kernel->node_size > stride)
+        return ump_pool_fail(visited->pool, UMP_ERR_INVALID,
+                             "its nodes have %zu bytes, but those of %s have %zu", stride,
+                             kernel->name, kernel->node_size);
+    if (kernel->access & UMP_WRITE && !(visited->request.access & UMP_WRITE))
+        return ump_pool_fail(visited->pool, UMP_ERR_INVALID,
+                             "%s only reads it, so its node type must be const", kernel->name);
+    visited->request.map = map;
+    return UMP_OK;
+}
+
+static void tell_of_cpu_kernel(const struct ump_kernel_ *kernel, struct ump_runtime *runtime)
+{
+    if (!runtime->told_of_cpu_kernel && !atomic_exchange(&runtime->told_of_cpu_kernel, true))
+        ump_log(UMP_LOG_WARN,
+                "%s runs on the CPU, though there is a GPU: compile its file with nvcc -x cu",
+                kernel->name);
+}
+
+/* The locks are given up meanwhile, so that other threads' launches can read the same pools. */
+static ump_status run_on_cpu(const struct ump_kernel_ *kernel, struct ump_party *party,
+                             struct ump_job_ *job)
+{
+    ump_status status = ump_party_acquire(party, UMP_SIDE_HOST, job->view);
+
+    if (status)
+        return status;
+    job->visit = job->view[0].live;
+    ump_party_hold(party, UMP_SIDE_HOST);
+    ump_party_unlock(party);
+    ump_run_on_cpu(kernel, job, 1);
+    ump_party_lock(party);
+    ump_party_let_go(party, UMP_SIDE_HOST);
+    ump_party_release(party, true);
+    return ump_party_check(party);
+}
+
+static ump_status queue_on_gpu(const struct ump_kernel_ *kernel, struct ump_party *party,
+                               struct ump_job_ *job)
+{
+    struct ump_member *visited = party->of_use[0], *end = party->member + party->members;
+    const struct ump_route *route = &visited->request.nodes;
+    ump_status status = ump_party_acquire(party, UMP_SIDE_DEVICE, job->view);
+    bool began = false;
+    int error = 0;
+
+    if (status)
+        return status;
+    job->visit = job->view[0].live;
+    job->remote = route->way == UMP_WAY_MAPPED;
+    for (struct ump_member *member = party->member; member < end && !error; member++)
+        error = ump_hazards_join(member->pool, member->request.access);
+    if (!error && ump_route_is_chunked(route))
+        error = ump_run_in_chunks(visited->pool, kernel, job, route, &began);
+    else if (!error)
+        began = !(error = ump_run_on_gpu(visited->pool, kernel, job));
+    for (struct ump_member *member = party->member; member < end; member++)
+        ump_hazards_note(member->pool, began ? member->request.access : UMP_READ);
+    ump_party_release(party, !error);
+    if (error && began && visited->request.access & UMP_WRITE)
+        ump_loss_declare(visited->pool, error);
+    return error ? ump_party_explain(party, error) : ump_party_check(party);
+}
+
+static ump_status run(const struct ump_kernel_ *kernel, struct ump_party *party, const void *args)
+{
+    struct ump_pool *visited = party->of_use[0]->pool;
+    struct ump_job_ job = { .size = sizeof job, .arguments = args };
+    ump_status status = ump_party_admit(party);
+    struct ump_guard guard;
+
+    if (status || !visited->used)
+        return status;
+    job.end_word = (uint32_t)ump_ceil_div(visited->used, 32);
+    if (party->device && !ump_can_enqueue(kernel))
+        tell_of_cpu_kernel(kernel, visited->runtime);
+    if (!party->device || !ump_can_enqueue(kernel))
+        return run_on_cpu(kernel, party, &job);
+
+    int error = ump_device_enter(party->device, &guard);
+
+    if (error)
+        return ump_party_explain(party, error);
+    status = queue_on_gpu(kernel, party, &job);
+    ump_device_leave(party->device, &guard);
+    return status;
+}
+
+static ump_status launch(const struct ump_kernel_ *kernel, const struct ump_uses *uses,
+                         const void *args)
+{
+    struct ump_party party;
+    ump_status status = ump_party_form(&party, kernel->name, uses);
+
+    if (status || (status = check_kernel(kernel, &party)))
+        return status;
+
+    const struct ump_member *visited = party.of_use[0];
+    struct ump_platform *platform = &visited->pool->runtime->platform;
+    double opened = ump_range_open(platform, kernel->name);
+
+    ump_party_lock(&party);
+    status = run(kernel, &party, args);
+    ump_party_unlock(&party);
+    ump_range_close(platform, opened,
+                    (struct ump_span){ .name = kernel->name,
+                                       .category = "launch",
+                                       .pool = visited->pool->name,
+                                       .note = visited->request.why });
+    return status;
+}
+
+ump_status ump_launch_(const struct ump_kernel_ *kernel, const struct ump_uses *uses,
+                       const void *args)
+{
+    return ump_remember_for_wait(launch(kernel, uses, args));
+}

@@ -1,0 +1,200 @@
+#include "launch/party.h"
+
+#include "pool/check.h"
+#include "pool/hazards.h"
+#include "pool/loss.h"
+#include "pool/room.h"
+
+static struct ump_member *find(struct ump_party *party, const struct ump_pool *pool)
+{
+    for (unsigned i = 0; i < party->members; i++)
+        if (party->member[i].pool == pool)
+            return &party->member[i];
+    return NULL;
+}
+
+/* Pools are locked in creation order, so that two launches cannot wait for each other. */
+static void add(struct ump_party *party, const struct ump_use *use)
+{
+    struct ump_member *member = find(party, use->pool);
+
+    if (!member) {
+        member = &party->member[party->members++];
+        for (; member > party->member && member[-1].pool->serial > use->pool->serial; member--)
+            member[0] = member[-1];
+        *member = (struct ump_member){ .pool = use->pool, .request.sparse = true };
+    }
+    member->request.access |= use->flags & UMP_READ_WRITE;
+    member->request.sparse &= (use->flags & UMP_SPARSE) != 0;
+}
+
+static ump_status check_use(const char *name, unsigned index, const struct ump_use *use)
+{
+    if (!use->pool)
+        return ump_fail(UMP_ERR_INVALID, "%s: the pool of use %u is NULL", name, index);
+    if (!(use->flags & UMP_READ_WRITE) || use->flags & ~(UMP_READ_WRITE | UMP_SPARSE))
+        return ump_pool_fail(use->pool, UMP_ERR_INVALID,
+                             "%s: flags %#x must be UMP_READ, UMP_WRITE or both, and may add "
+                             "UMP_SPARSE",
+                             name, use->flags);
+    return UMP_OK;
+}
+
+static ump_status find_device(struct ump_party *party)
+{
+    const struct ump_pool *first = party->member[0].pool;
+
+    party->device = NULL;
+    for (unsigned i = 0; i < party->members; i++)
+        if (!party->member[i].pool->device)
+            return UMP_OK;
+    for (unsigned i = 1; i < party->members; i++) {
+        const struct ump_pool *pool = party->member[i].pool;
+
+        if (pool->device != first->device)
+            return ump_pool_fail(pool, UMP_ERR_INVALID,
+                                 "%s: it is on GPU %d, but pool '%s' is on GPU %d", party->name,
+                                 pool->device->index, first->name, first->device->index);
+    }
+    party->device = first->device;
+    return UMP_OK;
+}
+
+ump_status ump_party_form(struct ump_party *party, const char *name, const struct ump_uses *uses)
+{
+    const struct ump_use *use = uses->use;
+
+    party->name = name;
+    party->members = party->uses = 0;
+    do {
+        ump_status status = check_use(name, party->uses, use);
+
+        if (status)
+            return status;
+        add(party, use++);
+    } while (++party->uses < UMP_MAX_USES && (use->flags || use->pool));
+    for (unsigned i = 0; i < party->uses; i++)
+        party->of_use[i] = find(party, uses->use[i].pool);
+    return find_device(party);
+}
+
+void ump_party_lock(struct ump_party *party)
+{
+    for (unsigned i = 0; i < party->members; i++)
+        pthread_mutex_lock(&party->member[i].pool->lock);
+}
+
+void ump_party_unlock(struct ump_party *party)
+{
+    for (unsigned i = party->members; i-- > 0;)
+        pthread_mutex_unlock(&party->member[i].pool->lock);
+}
+
+ump_status ump_party_admit(struct ump_party *party)
+{
+    for (unsigned i = 0; i < party->members; i++) {
+        ump_status status = ump_admit(party->member[i].pool, party->member[i].request.access);
+
+        if (status)
+            return status;
+    }
+    for (unsigned i = 0; i < party->members; i++)
+        ump_acquire_prepare(party->member[i].pool);
+    return UMP_OK;
+}
+
+static size_t taken_by_others(const struct ump_party *party, const struct ump_member *member)
+{
+    size_t bytes = 0;
+
+    for (const struct ump_member *other = party->member; other < party->member + party->members;
+         other++)
+        bytes += other == member ? 0 : ump_room_taken(other->pool);
+    return bytes;
+}
+
+ump_status ump_party_acquire(struct ump_party *party, enum ump_side side, struct ump_view *views)
+{
+    unsigned acquired = 0;
+
+    for (unsigned i = 0; i < party->uses; i++) {
+        struct ump_member *member = party->of_use[i];
+        unsigned bit = 1u << (member - party->member);
+
+        if (!(acquired & bit)) {
+            member->request.side = side;
+            member->request.others_taken = taken_by_others(party, member);
+
+            ump_status status = ump_acquire(member->pool, &member->request);
+
+            if (status) {
+                ump_party_release(party, false);
+                return status;
+            }
+        }
+        acquired |= bit;
+        views[i] = member->request.view;
+    }
+    return UMP_OK;
+}
+
+void ump_party_release(struct ump_party *party, bool ran)
+{
+    for (unsigned i = 0; i < party->members; i++) {
+        struct ump_member *member = &party->member[i];
+
+        ump_release(member->pool, &member->request, ran);
+        member->pool->stats.launches += ran;
+        member->pool->stats.cpu_launches += ran && member->request.side == UMP_SIDE_HOST;
+    }
+}
+
+void ump_party_hold(struct ump_party *party, enum ump_side side)
+{
+    for (unsigned i = 0; i < party->members; i++) {
+        struct ump_pool *pool = party->member[i].pool;
+
+        ++*(side == UMP_SIDE_HOST ? &pool->cpu_holders : &pool->gpu_holders);
+        pool->held_for_writing = party->member[i].request.access & UMP_WRITE;
+    }
+}
+
+void ump_party_let_go(struct ump_party *party, enum ump_side side)
+{
+    for (unsigned i = 0; i < party->members; i++) {
+        struct ump_pool *pool = party->member[i].pool;
+
+        --*(side == UMP_SIDE_HOST ? &pool->cpu_holders : &pool->gpu_holders);
+        pool->held_for_writing = false;
+    }
+}
+
+ump_status ump_party_check(struct ump_party *party)
+{
+    if (!party->member[0].pool->runtime->platform.options.check)
+        return UMP_OK;
+    for (unsigned i = 0; i < party->members; i++) {
+        struct ump_member *member = &party->member[i];
+        bool on_gpu = member->request.side == UMP_SIDE_DEVICE;
+        int error = on_gpu ? ump_hazards_wait(member->pool, UMP_WRITE) : 0;
+
+        if (error)
+            return ump_party_explain(party, error);
+        ump_close_gates(member->pool);
+        ump_check_close(member->pool);
+    }
+    return UMP_OK;
+}
+
+ump_status ump_party_explain(struct ump_party *party, int error)
+{
+    char doing[128];
+    ump_status status = UMP_OK;
+
+    ump_device_note(party->device, error);
+    for (unsigned i = party->members; i-- > 0;)
+        if (ump_loss_check(party->member[i].pool))
+            status = UMP_ERR_LOST;
+    snprintf(doing, sizeof doing, "run %s", party->name);
+    return status ? status : ump_loss_explain(party->of_use[0]->pool, error, doing);
+}

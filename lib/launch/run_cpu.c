@@ -1,0 +1,31 @@
+#include "launch/run.h"
+
+#include <omp.h>
+
+/* A map over less than this is done before the other threads have woken. */
+#define SERIAL_MAP_BYTES (32 * UMP_KIB)
+
+/* Enough pieces for each thread to even out holes and slow nodes, and none too long. */
+#define PIECES_PER_THREAD 8
+#define MOST_WORDS 2048
+
+void ump_run_on_cpu(const struct ump_kernel_ *kernel, const struct ump_job_ *job, uint32_t unit)
+{
+    size_t words = job->end_word - job->first_word, threads = (size_t)omp_get_max_threads();
+    size_t step = ump_round_up(ump_clamp(words / threads / PIECES_PER_THREAD, 1, MOST_WORDS), unit);
+    size_t pieces = ump_ceil_div(words, step);
+
+    if (threads == 1 || pieces == 1 ||
+        (kernel->form == UMP_FORM_MAP_ && words * 32 * kernel->node_size < SERIAL_MAP_BYTES)) {
+        kernel->cpu(job);
+        return;
+    }
+#pragma omp parallel for schedule(dynamic)
+    for (size_t i = 0; i < pieces; i++) {
+        struct ump_job_ piece = *job;
+
+        piece.first_word += (uint32_t)(i * step);
+        piece.end_word = (uint32_t)ump_min(piece.first_word + step, job->end_word);
+        kernel->cpu(&piece);
+    }
+}

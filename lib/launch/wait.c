@@ -1,0 +1,97 @@
+/* Waiting for all launches, and the errors that they leave. */
+#include "launch/wait.h"
+
+#include "pool/loss.h"
+#include <umpool/launch.h>
+
+ump_status ump_remember_for_wait(ump_status status)
+{
+    struct ump_runtime *runtime = status ? ump_runtime_peek() : NULL;
+
+    if (!runtime)
+        return status;
+    pthread_mutex_lock(&runtime->lock);
+    if (!runtime->launch_error) {
+        runtime->launch_error = status;
+        snprintf(runtime->launch_message, sizeof runtime->launch_message, "%s", ump_last_message());
+    }
+    pthread_mutex_unlock(&runtime->lock);
+    return status;
+}
+
+static ump_status take_launch_error(struct ump_runtime *runtime)
+{
+    pthread_mutex_lock(&runtime->lock);
+
+    ump_status status = runtime->launch_error;
+
+    if (status)
+        ump_record_failure(status, true, "%s", runtime->launch_message);
+    runtime->launch_error = UMP_OK;
+    pthread_mutex_unlock(&runtime->lock);
+    return status;
+}
+
+static int drain(struct ump_device *device)
+{
+    struct ump_queue *queues[] = { &device->foreign, &device->main };
+    struct ump_guard guard;
+    int error = ump_device_enter(device, &guard);
+
+    if (error)
+        return error;
+    for (size_t i = 0; i < UMP_COUNT(queues) && !error; i++)
+        if (!ump_queue_done(queues[i], queues[i]->issued))
+            error = ump_device_drain(device, queues[i]);
+    ump_device_leave(device, &guard);
+    return error;
+}
+
+/* A pool that another thread has locked finds out for itself. */
+static ump_status explain(struct ump_runtime *runtime, struct ump_device *device, int error)
+{
+    pthread_mutex_lock(&runtime->lock);
+    for (struct ump_pool *pool = runtime->last_pool; pool; pool = pool->previous) {
+        if (pool->device == device && !pthread_mutex_trylock(&pool->lock)) {
+            ump_loss_check(pool);
+            pthread_mutex_unlock(&pool->lock);
+        }
+    }
+    pthread_mutex_unlock(&runtime->lock);
+
+    const char *kernel = device->last_kernel, *cause = device->cuda->error_text(error);
+
+    if (device->first_loss)
+        return ump_fail_again(UMP_ERR_LOST, "%s", device->first_loss);
+    ump_record_failure(UMP_ERR_DEVICE, device->failure && atomic_exchange(&device->told, true),
+                       "GPU %d failed: %s (CUDA error %d, at or before '%s')", device->index, cause,
+                       error, kernel ? kernel : "the first launch");
+    return UMP_ERR_DEVICE;
+}
+
+ump_status ump_wait(void)
+{
+    struct ump_runtime *runtime = ump_runtime_peek();
+    ump_status status = UMP_OK;
+
+    if (!runtime)
+        return UMP_OK;
+
+    struct ump_platform *platform = &runtime->platform;
+    double opened = ump_range_open(platform, "ump_wait");
+
+    for (int i = 0; i < platform->card_count; i++) {
+        struct ump_device *device = platform->cards[i].device;
+        int error = device ? drain(device) : 0;
+
+        if (error && !status)
+            status = explain(runtime, device, error);
+    }
+    ump_range_close(platform, opened, (struct ump_span){ .name = "ump_wait", .category = "wait" });
+    if (status != UMP_ERR_LOST) {
+        ump_status earlier = take_launch_error(runtime);
+
+        return earlier ? earlier : status;
+    }
+    return status;
+}

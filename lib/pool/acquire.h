@@ -1,0 +1,62 @@
+/* Who holds a pool. Every launch and every access by the host goes through ump_acquire. */
+#pragma once
+
+#include "pool/route.h"
+
+enum ump_side {
+    UMP_SIDE_HOST,
+    UMP_SIDE_DEVICE
+};
+
+struct ump_request {
+    enum ump_side side;
+    unsigned access;
+    bool map, sparse;
+    size_t others_taken; /* on the card, by the launch's other pools */
+
+    /* Filled in for the device */
+    struct ump_view view;
+    struct ump_route nodes, bitmap;
+    bool routed;
+    const char *why;
+};
+
+/* For all of these the caller holds the pool's lock. */
+
+/* UMP_ERR_BUSY if a bracket or a CPU launch excludes that access. */
+ump_status ump_refuse_if_held(struct ump_pool *pool, unsigned access);
+
+/* The same, or UMP_ERR_LOST. */
+ump_status ump_admit(struct ump_pool *pool, unsigned access);
+
+/* Makes the bitmap current on the host, and moves no node. */
+ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access);
+
+/* Ends the host's access, ahead of a launch on either side, and brings pool->used up to date. */
+void ump_acquire_prepare(struct ump_pool *pool);
+
+/*
+ * Makes the nodes current on that side. For the host it waits. For the device it only queues; the
+ * caller has prepared the pool and entered the device, and must release the request.
+ */
+ump_status ump_acquire(struct ump_pool *pool, struct ump_request *request);
+void ump_release(struct ump_pool *pool, const struct ump_request *request, bool ran);
+
+/*
+ * For the library's own reads, which ask no policy, count no turn and end no pointer's life.
+ * The first gives a device view of nodes that are on the card, and returns a CUDA error; the caller
+ * has entered the device. The second makes the host's nodes good to read.
+ */
+int ump_acquire_in_place(struct ump_pool *pool, uint32_t used, struct ump_view *view);
+ump_status ump_acquire_to_look(struct ump_pool *pool);
+
+/* As ump_acquire for the host, but it takes the lock itself. */
+ump_status ump_acquire_for_host(struct ump_pool *pool, unsigned access);
+ump_status ump_open_slots_slow(struct ump_pool *pool, unsigned access);
+
+static inline ump_status ump_open_slots(struct ump_pool *pool, unsigned access)
+{
+    if ((atomic_load_explicit(&pool->slots_open, memory_order_acquire) & access) == access)
+        return UMP_OK;
+    return ump_open_slots_slow(pool, access);
+}

@@ -1,0 +1,19 @@
+/* UMPOOL_CHECK: pages that the host has not asked for are shut, so that a touch can be named. */
+#pragma once
+
+#include "pool/pool.h"
+
+void ump_check_start(struct ump_runtime *runtime);
+void ump_check_stop(void);
+
+void ump_check_protect(struct ump_pool *pool, unsigned access);
+
+/* The library's own work on a pool lies between these. The caller holds the pool's lock. */
+static inline void ump_check_open(struct ump_pool *pool)
+{
+    if (pool->runtime->platform.options.check)
+        ump_check_protect(pool, UMP_READ_WRITE);
+}
+
+/* While the GPU has work to do on the pool, it is left open. */
+void ump_check_close(struct ump_pool *pool);

@@ -1,0 +1,94 @@
+/* The host's calls for allocating nodes and reaching them. */
+#include "pool/acquire.h"
+
+#include <inttypes.h>
+
+ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref)
+{
+    const char *cause = ref == UMP_NIL                ? "it is UMP_NIL"
+                        : ref > pool->slots.max_nodes ? "it is out of range"
+                                                      : "it was freed already, or never allocated";
+
+    return ump_pool_fail(pool, UMP_ERR_NOT_LIVE, "cannot %s ref %" PRIu32 ", which is not live: %s",
+                         action, ref, cause);
+}
+
+static ump_status fail_full(struct ump_pool *pool, size_t wanted)
+{
+    return ump_pool_fail(pool, UMP_ERR_FULL,
+                         "it is full: no room for %zu more in %" PRIu32 " nodes; %s", wanted,
+                         pool->slots.max_nodes,
+                         pool->sized_by_user ? "raise max_nodes in its config"
+                                             : "set max_nodes in its config, or UMPOOL_RESERVE");
+}
+
+ump_ref ump_alloc(struct ump_pool *pool)
+{
+    if (pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument())
+        return UMP_NIL;
+
+    ump_ref ref = ump_slots_take(&pool->slots);
+
+    if (ref == UMP_NIL)
+        fail_full(pool, 1);
+    return ref;
+}
+
+ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs)
+{
+    ump_status status =
+        pool && (refs || !count) ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument();
+
+    if (status)
+        return status;
+    return ump_slots_take_many(&pool->slots, count, refs) ? UMP_OK : fail_full(pool, count);
+}
+
+ump_status ump_node_free(struct ump_pool *pool, ump_ref ref)
+{
+    ump_status status = pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument();
+
+    if (status || ump_slots_give(&pool->slots, ref) || ref == UMP_NIL)
+        return status;
+    return ump_not_live(pool, "free", ref);
+}
+
+bool ump_is_live(struct ump_pool *pool, ump_ref ref)
+{
+    return pool && !ump_open_slots(pool, UMP_READ) && ump_slots_is_live(&pool->slots, ref);
+}
+
+ump_status ump_pool_count(struct ump_pool *pool, uint64_t *count)
+{
+    ump_status status = pool && count ? ump_open_slots(pool, UMP_READ) : ump_null_argument();
+
+    if (!status)
+        *count = ump_slots_count(&pool->slots);
+    return status;
+}
+
+void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, unsigned access)
+{
+    if (ref == UMP_NIL || ump_acquire_for_host(pool, access))
+        return NULL;
+    if (ref > pool->slots.max_nodes ||
+        (pool->runtime->platform.options.check && !ump_slots_is_live(&pool->slots, ref))) {
+        ump_not_live(pool, "use", ref);
+        return NULL;
+    }
+    return ump_view_at(ump_pool_view(pool, 0), ref);
+}
+
+ump_status ump_host_view(struct ump_pool *pool, enum ump_access access, struct ump_view *view)
+{
+    if (!pool || !view)
+        return ump_null_argument();
+    if (access < UMP_READ || access > UMP_READ_WRITE)
+        return ump_pool_fail(pool, UMP_ERR_INVALID, "%d is no ump_access", (int)access);
+
+    ump_status status = ump_acquire_for_host(pool, access);
+
+    if (!status)
+        *view = ump_pool_view(pool, ump_slots_used(&pool->slots));
+    return status;
+}

@@ -1,0 +1,79 @@
+/* A pool as the library sees it. */
+#pragma once
+
+#include "backend/backend.h"
+#include "pool/runtime.h"
+#include "slots/slots.h"
+
+/* The end of a bracket's work, on a stream that is not ours. */
+struct ump_fence {
+    ump_marker marker;
+    uint64_t ticket; /* on the device's foreign queue */
+    bool wrote;
+};
+
+#define UMP_FENCES 4
+
+/* The pool's queued work. The tickets are on the device's main queue. */
+struct ump_hazards {
+    uint64_t written, used;
+    struct ump_fence fence[UMP_FENCES];
+    unsigned fences;
+};
+
+struct ump_pool {
+    /* Read without the lock. A launch closes the gates: head.open and slots_open. */
+    struct ump_pool_head_ head;
+    uint32_t back_link;
+    _Atomic unsigned slots_open; /* the access that the host has to the bitmap */
+    struct ump_slots slots;
+
+    struct ump_runtime *runtime;
+    struct ump_device *device; /* NULL with the host back end */
+    ump_policy_function policy;
+    uint64_t serial;
+    bool sized_by_user;
+    struct ump_pool *previous, *next; /* under the runtime's lock */
+
+    pthread_mutex_t lock; /* for the rest */
+    struct ump_region nodes, bitmap;
+    struct ump_hazards hazards;
+    unsigned nodes_open; /* the access that the host has to the nodes */
+    uint32_t used;       /* slots, as of the last launch */
+    bool recount;        /* the host may have changed the bitmap since */
+
+    /* Brackets and CPU launches keep the pool without keeping the lock. */
+    unsigned gpu_holders, cpu_holders;
+    bool held_for_writing;
+    struct ump_view device_view; /* of the last GPU launch */
+
+    uint64_t last_launch; /* by the device's count, for eviction */
+    struct ump_turn turn, past[UMP_TURNS];
+    uint32_t past_turns;
+    int lost_by; /* a CUDA error */
+    struct ump_stats stats;
+    char name[];
+};
+
+/* Fails with a message that starts with the pool's name. */
+#define ump_pool_fail(pool, status, format, ...) \
+    ump_fail(status, "pool '%s': " format, (pool)->name, __VA_ARGS__)
+
+/* For a public call's required pointers. */
+#define ump_null_argument() ump_fail(UMP_ERR_INVALID, "%s: an argument is NULL", __func__)
+
+ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref);
+
+/* The host's addresses, with no claim that they are current. */
+static inline struct ump_view ump_pool_view(const struct ump_pool *pool, uint32_t slots)
+{
+    return (struct ump_view){ .base = pool->head.base,
+                              .live = pool->slots.live,
+                              .stride = pool->head.stride,
+                              .link = pool->head.link,
+                              .back_link = pool->back_link,
+                              .slots = slots };
+}
+
+/* The bytes that a kernel may touch: a map moves small nodes in whole groups of 32. */
+size_t ump_pool_reach(size_t stride, size_t slots);

@@ -1,0 +1,11 @@
+/* UMPOOL_STATS: the table that is printed at exit. */
+#pragma once
+
+#include "pool/runtime.h"
+
+/* Keeps the counters of a pool that is going. The caller holds the runtime's lock. */
+void ump_report_retire(struct ump_runtime *runtime, const struct ump_stats *stats);
+
+/* Prints at most once. */
+void ump_report_print(struct ump_runtime *runtime);
+void ump_report_release(struct ump_runtime *runtime);

@@ -1,0 +1,110 @@
+#include "pool/runtime.h"
+
+#include "config.h"
+#include "pool/check.h"
+#include "pool/pool.h"
+#include "pool/report.h"
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t instance_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct ump_runtime *_Atomic instance;
+
+const char *ump_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+/* It makes no CUDA call and releases nothing: later exit handlers may still use their pools. */
+static void at_exit(void)
+{
+    struct ump_runtime *runtime = instance;
+
+    if (!runtime)
+        return;
+    ump_report_print(runtime);
+    ump_trace_finish(&runtime->platform.trace);
+}
+
+static ump_status create_instance(void)
+{
+    static bool exit_hooked;
+    struct ump_runtime *runtime = calloc(1, sizeof *runtime);
+
+    if (!runtime)
+        return ump_fail(UMP_ERR_NOMEM, "out of memory while starting");
+
+    ump_status status = ump_platform_init(&runtime->platform);
+
+    if (status) {
+        free(runtime);
+        return status;
+    }
+    pthread_mutex_init(&runtime->creating, NULL);
+    pthread_mutex_init(&runtime->lock, NULL);
+    if (!exit_hooked)
+        exit_hooked = atexit(at_exit) == 0;
+    if (runtime->platform.options.check)
+        ump_check_start(runtime);
+    instance = runtime;
+    return UMP_OK;
+}
+
+ump_status ump_runtime_get(struct ump_runtime **runtime)
+{
+    pthread_mutex_lock(&instance_lock);
+    ump_status status = instance ? UMP_OK : create_instance();
+    *runtime = instance;
+    pthread_mutex_unlock(&instance_lock);
+    return status;
+}
+
+struct ump_runtime *ump_runtime_peek(void)
+{
+    return instance;
+}
+
+ump_status ump_shutdown(void)
+{
+    struct ump_runtime *runtime = instance;
+
+    if (!runtime)
+        return UMP_OK;
+    if (runtime->first_pool)
+        return ump_fail(UMP_ERR_BUSY, "cannot shut down: pool '%s' still exists",
+                        runtime->first_pool->stats.name);
+    instance = NULL;
+    ump_report_print(runtime);
+    ump_report_release(runtime);
+    if (runtime->platform.options.check)
+        ump_check_stop();
+    ump_platform_release(&runtime->platform);
+    pthread_mutex_destroy(&runtime->creating);
+    pthread_mutex_destroy(&runtime->lock);
+    free(runtime);
+    return UMP_OK;
+}
+
+void ump_runtime_add(struct ump_runtime *runtime, struct ump_pool *pool)
+{
+    pthread_mutex_lock(&runtime->lock);
+    pool->previous = runtime->last_pool;
+    *(pool->previous ? &pool->previous->next : &runtime->first_pool) = pool;
+    runtime->last_pool = pool;
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+void ump_runtime_remove(struct ump_runtime *runtime, struct ump_pool *pool)
+{
+    pthread_mutex_lock(&runtime->lock);
+    *(pool->previous ? &pool->previous->next : &runtime->first_pool) = pool->next;
+    *(pool->next ? &pool->next->previous : &runtime->last_pool) = pool->previous;
+    ump_report_retire(runtime, &pool->stats);
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+void ump_copy_out(void *to, size_t to_size, const void *from, size_t from_size)
+{
+    memset(to, 0, to_size);
+    memcpy(to, from, ump_min(to_size, from_size));
+}

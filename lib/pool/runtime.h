@@ -1,0 +1,33 @@
+/* All the state of the library, and the instance that the public calls use. */
+#pragma once
+
+#include "platform/log.h"
+#include "platform/platform.h"
+
+struct ump_runtime {
+    struct ump_platform platform;
+    pthread_mutex_t creating; /* keeps the rule on managed reservations exact */
+    uint64_t pools_made;
+
+    /* Taken after a pool's lock, so whoever holds it may only try for those. */
+    pthread_mutex_t lock;
+    struct ump_pool *first_pool, *last_pool;
+    struct ump_row *first_row, *last_row; /* destroyed pools, for the statistics */
+    bool reported;
+
+    ump_status launch_error; /* the first since the last wait */
+    char launch_message[UMP_MESSAGE_SIZE];
+    atomic_bool told_of_cpu_kernel;
+};
+
+/* Makes the default instance if there is none. */
+ump_status ump_runtime_get(struct ump_runtime **runtime);
+
+/* The default instance, or NULL. */
+struct ump_runtime *ump_runtime_peek(void);
+
+void ump_runtime_add(struct ump_runtime *runtime, struct ump_pool *pool);
+void ump_runtime_remove(struct ump_runtime *runtime, struct ump_pool *pool);
+
+/* Copies a public struct out to a caller whose idea of its size may differ. */
+void ump_copy_out(void *to, size_t to_size, const void *from, size_t from_size);

@@ -1,0 +1,105 @@
+/* Reads and writes one node, wherever the pool is. */
+#include "pool/acquire.h"
+
+#include "pool/check.h"
+#include "pool/hazards.h"
+#include "pool/loss.h"
+#include <string.h>
+
+/* One of `in` and `out` is the user's copy of the node, and the other is NULL. */
+struct exchange {
+    size_t offset;
+    const void *in;
+    void *out;
+    bool with_host, with_card;
+};
+
+static int exchange_on_device(struct ump_pool *pool, const struct exchange *x)
+{
+    struct ump_device *device = pool->device;
+    unsigned access = x->in ? UMP_WRITE : UMP_READ;
+    size_t size = pool->head.stride;
+
+    if (!x->with_card)
+        return ump_hazards_wait(pool, access);
+
+    char *card = pool->nodes.card + x->offset;
+    int error = ump_hazards_join(pool, access);
+
+    if (!error)
+        error = x->in ? device->cuda->copy(card, x->in, size, device->main.stream)
+                      : device->cuda->copy(x->out, card, size, device->main.stream);
+    if (error)
+        return error;
+    *(x->in ? &pool->stats.bytes_to_device : &pool->stats.bytes_to_host) += size;
+    ump_hazards_note(pool, UMP_READ);
+    return ump_hazards_wait(pool, UMP_WRITE);
+}
+
+static ump_status settle(struct ump_pool *pool, const struct exchange *x)
+{
+    struct ump_guard guard;
+
+    if (!x->with_card && !ump_hazards_pending(pool, x->in ? UMP_WRITE : UMP_READ))
+        return UMP_OK;
+
+    int error = ump_device_enter(pool->device, &guard);
+
+    if (!error) {
+        error = ump_device_note(pool->device, exchange_on_device(pool, x));
+        ump_device_leave(pool->device, &guard);
+    }
+    if (pool->device->failure)
+        return ump_loss_check(pool);
+    return error ? ump_loss_explain(pool, error, "copy a node") : UMP_OK;
+}
+
+static ump_status exchange_locked(struct ump_pool *pool, ump_ref ref, struct exchange x)
+{
+    const struct ump_region *nodes = &pool->nodes;
+    ump_status status = ump_admit(pool, x.in ? UMP_WRITE : UMP_READ);
+
+    if (!status)
+        status = ump_acquire_slots(pool, UMP_READ);
+    if (status)
+        return status;
+    if (!ump_slots_is_live(&pool->slots, ref))
+        return ump_not_live(pool, x.in ? "write" : "read", ref);
+
+    x.offset = (size_t)ref * pool->head.stride;
+
+    bool unified = nodes->backend->unified, has_left = unified || x.offset < nodes->extent;
+
+    x.with_host = nodes->host_current || !has_left;
+    x.with_card = !x.with_host || (x.in && !unified && has_left && nodes->device_current);
+    status = settle(pool, &x);
+    if (status || !x.with_host)
+        return status;
+    ump_check_open(pool);
+    if (x.in)
+        memmove(nodes->host + x.offset, x.in, pool->head.stride);
+    else
+        memmove(x.out, nodes->host + x.offset, pool->head.stride);
+    ump_check_close(pool);
+    return UMP_OK;
+}
+
+static ump_status exchange(struct ump_pool *pool, ump_ref ref, struct exchange x)
+{
+    pthread_mutex_lock(&pool->lock);
+    ump_status status = exchange_locked(pool, ref, x);
+    pthread_mutex_unlock(&pool->lock);
+    return status;
+}
+
+ump_status ump_node_read(struct ump_pool *pool, ump_ref ref, void *node)
+{
+    return pool && node ? exchange(pool, ref, (struct exchange){ .out = node })
+                        : ump_null_argument();
+}
+
+ump_status ump_node_write(struct ump_pool *pool, ump_ref ref, const void *node)
+{
+    return pool && node ? exchange(pool, ref, (struct exchange){ .in = node })
+                        : ump_null_argument();
+}

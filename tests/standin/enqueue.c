@@ -1,0 +1,73 @@
+/* In place of the library's enqueue.c: the double runs a kernel's CPU entry, on device views. */
+#include "platform/enqueue.h"
+
+#include "platform/util.h"
+#include "tests/double/double.h"
+#include <stdlib.h>
+#include <string.h>
+
+struct payload {
+    void (*cpu)(const struct ump_job_ *job);
+    struct ump_job_ job;
+    max_align_t arguments[];
+};
+
+static void run(const void *data)
+{
+    const struct payload *payload = data;
+    struct ump_job_ job = payload->job;
+
+    job.arguments = payload->arguments;
+    payload->cpu(&job);
+}
+
+/* What the real kernel may touch: a map moves small nodes in whole groups of 32. */
+static size_t list_ranges(const struct ump_kernel_ *kernel, const struct ump_job_ *job,
+                          struct dbl_range *ranges)
+{
+    const struct ump_view *view = job->view;
+    size_t count = 0;
+
+    ranges[count++] = (struct dbl_range){ job->visit, job->end_word * sizeof *job->visit };
+    if (kernel->form == UMP_FORM_MAP_) {
+        size_t first = (size_t)job->first_word * 32, end = (size_t)job->end_word * 32;
+
+        if (view->stride > UMP_STAGED_NODE_MAX_)
+            end = ump_min(end, view->slots);
+        ranges[count++] =
+            (struct dbl_range){ (char *)((uintptr_t)view->base + first * view->stride),
+                                (end - first) * view->stride };
+        return count;
+    }
+    for (; view < job->view + UMP_MAX_USES; view++) {
+        ranges[count++] = (struct dbl_range){ view->base, (size_t)view->slots * view->stride };
+        ranges[count++] = (struct dbl_range){ view->live, ump_ceil_div(view->slots, 32) * 4 };
+    }
+    return count;
+}
+
+bool ump_can_enqueue(const struct ump_kernel_ *kernel)
+{
+    return kernel->cpu != NULL;
+}
+
+int ump_enqueue(const struct ump_kernel_ *kernel, const struct ump_job_ *job)
+{
+    struct dbl_range ranges[1 + 2 * UMP_MAX_USES];
+    size_t size = sizeof(struct payload) + kernel->args_size;
+    struct payload *payload = malloc(size);
+
+    if (!payload)
+        return cudaErrorMemoryAllocation;
+    payload->cpu = kernel->cpu;
+    payload->job = *job;
+    memcpy(payload->arguments, job->arguments, kernel->args_size);
+
+    cudaError_t error = dbl_launch(job->stream, kernel->name, run, payload, size, ranges,
+                                   list_ranges(kernel, job, ranges));
+
+    free(payload);
+    if (error != cudaSuccess)
+        (void)cudaGetLastError();
+    return (int)error;
+}
