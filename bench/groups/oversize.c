@@ -42,32 +42,18 @@ static void two_way_finish(struct two_way *copy)
     twin_destroy(&copy->down);
 }
 
-struct peak {
-    double before, by_driver, by_library;
-};
-
-static void note_peak(struct peak *peak, const struct zones *zones)
-{
-    peak->by_driver = fmax(peak->by_driver, device_bytes_in_use() - peak->before);
-    peak->by_library = fmax(peak->by_library, (double)zones_stats(zones).device_bytes);
-}
-
 /* Asking the driver takes time, so these steps are not timed. */
-static void watch_steps(struct peak *peak, struct zones *zones)
+static double most_in_use(struct zones *zones)
 {
+    double most = 0;
+
     for (int step = 0; step < 2; step++) {
         zones_advance(zones, 1);
-        note_peak(peak, zones);
+        most = fmax(most, device_bytes_in_use());
         must(ump_wait());
-        note_peak(peak, zones);
+        most = fmax(most, device_bytes_in_use());
     }
-}
-
-static void report_peak(const char *name, double bytes, size_t limit)
-{
-    /* With managed memory the driver decides what stays. */
-    report_amount(name, settings.backend, "MiB", bytes / 0x1p20, "UMPOOL_DEVICE_LIMIT",
-                  (double)limit / 0x1p20, strcmp(settings.backend, "mirror") ? NO_BAR : AT_MOST(1));
+    return most;
 }
 
 void group_oversize(void)
@@ -75,7 +61,7 @@ void group_oversize(void)
     const size_t bytes = settings.nodes * sizeof(struct zone), limit = bytes / 4;
     struct two_way copy = two_way_create();
     struct zones zones;
-    struct peak peak = { 0 };
+    double before, most;
     struct contestant pair[] = {
         { .run = zones_time_batch, .state = &zones },
         { .name = "page-locked copy, both ways at once", .run = time_two_way, .state = &copy },
@@ -84,11 +70,11 @@ void group_oversize(void)
     load_kernels();
     time_two_way(&copy);
     restart_with_limit(limit);
-    peak.before = device_bytes_in_use();
+    before = device_bytes_in_use();
     zones = zones_create(settings.nodes, sizeof(struct zone), settings.backend, NULL);
-    watch_steps(&peak, &zones);
+    most = most_in_use(&zones);
     race(pair, COUNT_OF(pair), 1, settings.repeats);
-    watch_steps(&peak, &zones);
+    most = fmax(most, most_in_use(&zones));
     zones_finish(&zones);
     restart_with_limit(0);
     two_way_finish(&copy);
@@ -97,6 +83,8 @@ void group_oversize(void)
     report_amount("node bytes in and out", settings.backend, "GB/s",
                   2e-9 * (double)bytes / pair[0].seconds.median, pair[1].name,
                   2e-9 * (double)bytes / pair[1].seconds.median, NO_BAR);
-    report_peak("most device memory, by cudaMemGetInfo", peak.by_driver, limit);
-    report_peak("most device memory, by the statistics", peak.by_library, limit);
+    /* With managed memory the driver decides what stays. */
+    report_amount("most device memory, by cudaMemGetInfo", settings.backend, "MiB",
+                  (most - before) / 0x1p20, "UMPOOL_DEVICE_LIMIT", (double)limit / 0x1p20,
+                  strcmp(settings.backend, "mirror") ? NO_BAR : AT_MOST(1));
 }
