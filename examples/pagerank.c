@@ -1,0 +1,159 @@
+/* PageRank over a pool of vertices and a pool of edges, with a list of in-edges for each vertex. */
+#include "pagerank.h"
+#include "edge_list.h"
+#include "example.h"
+
+#include <getopt.h>
+
+static const char usage[] =
+    "usage: pagerank FILE [--top N]\n"
+    "\n"
+    "Prints 'id rank' for the N highest vertices (10; 0 for all), equal ranks by rising id.\n"
+    "Damping is 0.85, dangling rank is spread evenly, and it stops at an L1 change under 1e-12.\n"
+    "\n"
+    "FILE, or - for standard input, has one 'from to' edge a line, with ids from 0 to 2^63 - 1.\n"
+    "Spaces, tabs, commas or semicolons separate them, and further columns are ignored. It may\n"
+    "have a header row, and comments after # or %. Self-loops count; a repeated edge counts once.\n"
+    "Exit status: 0 on success, 1 for bad input or a failure, 2 for bad arguments.\n";
+
+#define TOLERANCE 1e-12
+#define MAX_ITERATIONS 1000 /* the change shrinks by DAMPING or more, so 176 are enough */
+#define RANK_FORMAT "%.12e"
+
+struct graph {
+    struct ump_pool *vertices, *edges;
+    ump_ref *refs; /* of each vertex of the edge list */
+};
+
+struct result {
+    uint64_t id;
+    double rank;
+};
+
+static struct ump_pool *create_pool(struct ump_pool_config config, const char *name, size_t count)
+{
+    struct ump_pool *pool;
+
+    config.name = name;
+    config.max_nodes = count;
+    must(ump_pool_create(&config, &pool), "create a pool");
+    return pool;
+}
+
+static struct graph build_graph(const struct edge_list *input)
+{
+    const struct ump_pool_config vertex_config = UMP_POOL_CONFIG_UNLINKED(struct vertex);
+    const struct ump_pool_config edge_config = UMP_POOL_CONFIG(struct edge, next);
+    struct graph g = { create_pool(vertex_config, "vertices", input->vertex_count),
+                       create_pool(edge_config, "edges", input->edge_count),
+                       resize_array(NULL, input->vertex_count, sizeof(ump_ref)) };
+
+    must(ump_alloc_many(g.vertices, input->vertex_count, g.refs), "allocate the vertices");
+    for (size_t i = 0; i < input->vertex_count; i++)
+        *UMP_AT(struct vertex, g.vertices, g.refs[i]) =
+            (struct vertex){ .rank = 1 / (double)input->vertex_count };
+
+    for (size_t i = 0; i < input->edge_count; i++) {
+        ump_ref from = g.refs[input->edges[i].from], to = g.refs[input->edges[i].to];
+        ump_ref ref = ump_alloc(g.edges);
+
+        must(ref == UMP_NIL ? ump_last_error() : UMP_OK, "allocate an edge");
+        *UMP_AT(struct edge, g.edges, ref) = (struct edge){ .source = from };
+        must(ump_list_append(g.edges, &UMP_AT(struct vertex, g.vertices, to)->in, ref),
+             "link an edge");
+        UMP_AT(struct vertex, g.vertices, from)->out_degree++;
+    }
+    return g;
+}
+
+/* Both pools stay on the GPU throughout: ump_sum brings back one number and no node. */
+static void iterate(struct graph g, size_t vertex_count)
+{
+    for (int i = 0; i < MAX_ITERATIONS; i++) {
+        double dangling, change;
+
+        must(offer_rank(g.vertices, 0), "iterate");
+        must(ump_sum(g.vertices, UMP_FIELD(struct vertex, dangling), &dangling), "iterate");
+
+        struct iteration iteration = { (1 - DAMPING + DAMPING * dangling) / (double)vertex_count };
+        must(collect_rank(UMP_USES(UMP_UPDATES(g.vertices), UMP_READS(g.edges)), iteration),
+             "iterate");
+        must(ump_sum(g.vertices, UMP_FIELD(struct vertex, change), &change), "iterate");
+        if (change < TOLERANCE)
+            return;
+    }
+    errx(EXIT_FAILURE, "the ranks have not settled after %d iterations", MAX_ITERATIONS);
+}
+
+/* Ranks that print alike are a tie, whatever the order of addition did to their last bits. */
+static double as_printed(double rank)
+{
+    char text[32];
+
+    snprintf(text, sizeof text, RANK_FORMAT, rank);
+    return strtod(text, NULL);
+}
+
+static int by_rank_then_id(const void *left, const void *right)
+{
+    const struct result *a = left, *b = right;
+
+    if (a->rank != b->rank)
+        return a->rank > b->rank ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static void print_ranks(struct graph g, const struct edge_list *input, uint64_t top)
+{
+    struct result *results = resize_array(NULL, input->vertex_count, sizeof *results);
+    struct ump_view view;
+
+    must(ump_host_view(g.vertices, UMP_READ, &view), "fetch the ranks");
+    for (size_t i = 0; i < input->vertex_count; i++) {
+        double rank = UMP_VIEW_AT(const struct vertex, view, g.refs[i])->rank;
+
+        results[i] = (struct result){ input->ids[i], as_printed(rank) };
+    }
+    qsort(results, input->vertex_count, sizeof *results, by_rank_then_id);
+    for (size_t i = 0; i < input->vertex_count && (top == 0 || i < top); i++)
+        if (printf("%" PRIu64 " " RANK_FORMAT "\n", results[i].id, results[i].rank) < 0)
+            err(EXIT_FAILURE, "cannot write the output");
+    free(results);
+}
+
+/* Returns FILE. */
+static const char *parse_arguments(int argc, char **argv, uint64_t *top)
+{
+    static const struct option options[] = { { "top", required_argument, NULL, 't' },
+                                             { "help", no_argument, NULL, 'h' },
+                                             { 0 } };
+
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(usage, stdout);
+            exit(close_output());
+        }
+        if (option != 't')
+            errx(EXIT_USAGE, "try --help");
+        *top = parse_count("--top", optarg, UINT64_MAX);
+    }
+    if (optind != argc - 1)
+        errx(EXIT_USAGE, "expected one FILE, or - for standard input; try --help");
+    return argv[optind];
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t top = 10;
+    struct edge_list input = edge_list_read(parse_arguments(argc, argv, &top));
+    struct graph g = build_graph(&input);
+
+    iterate(g, input.vertex_count);
+    print_ranks(g, &input, top);
+
+    must(ump_pool_destroy(g.edges), "destroy the edges");
+    must(ump_pool_destroy(g.vertices), "destroy the vertices");
+    free(g.refs);
+    edge_list_free(&input);
+    return close_output();
+}
