@@ -1,0 +1,122 @@
+/* Values from the environment, and policies of the application's own. */
+#include "api.h"
+
+#include <string.h>
+
+static void unknown_option_values(void)
+{
+    static const struct {
+        const char *name, *value, *advice;
+    } bad[] = {
+        { "UMPOOL_POLICY", "fastest", "read-mostly" },
+        { "UMPOOL_POLICY", "stream,cells=fastest", "read-mostly" },
+        { "UMPOOL_BACKEND", "abacus", "mirror" },
+        { "UMPOOL_LOG", "shout", "debug" },
+        { "UMPOOL_CHUNK", "plenty", "plenty" },
+        { "UMPOOL_DEVICE_LIMIT", "-1G", "-1G" },
+        { "UMPOOL_RESERVE", "99999999999999999999G", "99999999999999999999G" },
+        { "UMPOOL_CHECK", "maybe", "maybe" },
+    };
+    const struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
+
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        struct ump_pool *pool;
+
+        fixture_begin("host");
+        set_option(bad[i].name, bad[i].value);
+        assert_refused(ump_pool_create(&config, &pool), UMP_ERR_OPTION, bad[i].name, bad[i].advice);
+        assert_null(pool);
+        fixture_end();
+    }
+}
+
+static void the_environment_overrides_code_and_can_name_a_pool(void)
+{
+    struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
+
+    config.policy = "demand";
+    assert_string_equal(stats_of(pool_open(config, "cells")).policy, "demand");
+    fixture_end();
+
+    set_option("UMPOOL_POLICY", " Zero_Copy , cells=resident");
+    assert_string_equal(stats_of(pool_open(config, "cells")).policy, "resident");
+    assert_string_equal(stats_of(pool_open(config, "others")).policy, "zero-copy");
+}
+
+static void move_all(const struct ump_facts *facts, struct ump_plan *plan)
+{
+    (void)facts;
+    plan->move = UMP_MOVE_ALL;
+}
+
+static void like_stream(const struct ump_facts *facts, struct ump_plan *plan)
+{
+    ump_policy_find("stream")(facts, plan);
+}
+
+static size_t count_policies(void)
+{
+    size_t count = 0;
+
+    while (ump_policy_name(count))
+        count++;
+    return count;
+}
+
+static void the_built_in_policies(void)
+{
+    static const char *const names[] = { "auto",        "demand",    "prefetch", "resident",
+                                         "read-mostly", "zero-copy", "stream" };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        size_t listed = 0;
+
+        assert_non_null(ump_policy_find(names[i]));
+        for (size_t j = 0; j < COUNT_OF(names); j++)
+            listed += !strcmp(ump_policy_name(j), names[i]);
+        assert_int_equal(listed, 1);
+    }
+    assert_null(ump_policy_find("fastest"));
+}
+
+static void a_registered_policy_outlasts_shutdown(void)
+{
+    const size_t before = count_policies();
+    char name[] = "my-own";
+
+    assert_ok(ump_policy_register(name, move_all));
+    assert_ok(ump_policy_register(name, move_all));
+    memset(name, 'x', sizeof name - 1);
+    assert_int_equal(count_policies(), before + 1);
+    assert_string_equal(ump_policy_name(before), "my-own");
+    assert_ok(ump_shutdown());
+
+    assert_true(ump_policy_find("my-own") == move_all);
+    set_option("UMPOOL_POLICY", "MY_OWN");
+    assert_string_equal(stats_of(open_cells(0, false)).policy, "my-own");
+}
+
+static void bad_registrations(void)
+{
+    static const char *const names[] = {
+        NULL,          "",      "two words",
+        "a,b",         "a=b",   "stream",
+        "Read_Mostly", "taken", "a-name-of-thirty-two-characters-",
+    };
+    size_t before;
+
+    assert_ok(ump_policy_register("taken", like_stream));
+    assert_ok(ump_policy_register("a-name-of-thirty-one-characters", like_stream));
+    before = count_policies();
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_refused(ump_policy_register(names[i], move_all), UMP_ERR_INVALID, "policy", "");
+    assert_refused(ump_policy_register("nothing", NULL), UMP_ERR_INVALID, "policy", "");
+    assert_int_equal(count_policies(), before);
+    assert_true(ump_policy_find("taken") == like_stream);
+}
+
+const struct api_test option_tests[] = {
+    NAMED(unknown_option_values), NAMED(the_environment_overrides_code_and_can_name_a_pool),
+    NAMED(the_built_in_policies), NAMED(a_registered_policy_outlasts_shutdown),
+    NAMED(bad_registrations),     { NULL, NULL },
+};

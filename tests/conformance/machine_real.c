@@ -1,0 +1,23 @@
+#include "machine.h"
+
+#include "tests/support/fixture.h"
+
+const struct target machine_targets[] = {
+    { "", "host" }, { "", "mirror" }, { "", "managed" }, { NULL, NULL }
+};
+
+void machine_begin(const struct target *target)
+{
+    if (backend_problem(target->backend))
+        skip();
+}
+
+void machine_end(void)
+{
+    /* Leaks and misuse of the real runtime are for compute-sanitizer to find. */
+}
+
+uint64_t machine_bytes_moved(void)
+{
+    return 0;
+}
