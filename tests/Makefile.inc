@@ -1,6 +1,9 @@
 ## Tests through the public interface. Each program takes [PATTERN [SKIP-PATTERN]].
 ## Programs are not named after their folders, which hold their objects in the build tree.
 
+## Tests run side by side, and OpenMP threads that spin on a busy machine make them 10 times slower.
+AM_TESTS_ENVIRONMENT += export OMP_WAIT_POLICY=passive;
+
 public_test_sources = tests/support/check.c tests/support/check.h tests/support/fixture.c \
 	tests/support/fixture.h tests/support/lists.c tests/support/lists.h tests/support/random.h \
 	tests/support/threads.c tests/support/threads.h

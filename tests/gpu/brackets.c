@@ -223,7 +223,7 @@ CASE(a_bracket_cannot_be_captured)
     status = ump_begin(&bracket, UMP_USES(UMP_UPDATES(model->pool)), stream);
     /* This fails if the library made a call that a capture forbids. */
     assert_cuda(cudaStreamEndCapture(stream, &graph));
-    assert_refused(status, UMP_ERR_UNSUPPORTED, "stream", "captur");
+    assert_refused(status, UMP_ERR_UNSUPPORTED, "ump_begin", "captured");
     assert_status(ump_wait(), UMP_ERR_UNSUPPORTED);
     assert_cuda(cudaGraphDestroy(graph));
     stir_in_bracket(model, stream);
@@ -245,7 +245,7 @@ CASE(a_graph_is_captured_and_replayed_inside)
     assert_cuda(queue_stir(bracket.view[0], 7, stream));
     early_end = ump_end(&bracket);
     assert_cuda(cudaStreamEndCapture(stream, &graph));
-    assert_refused(early_end, UMP_ERR_UNSUPPORTED, "stream", "captur");
+    assert_refused(early_end, UMP_ERR_UNSUPPORTED, "ump_end", "captured");
     assert_cuda(cudaGraphInstantiate(&replay, graph, 0));
     for (int i = 0; i < 3; i++) {
         assert_cuda(cudaGraphLaunch(replay, stream));

@@ -7,6 +7,9 @@
 
 static struct ump_pool *pools[64];
 
+/* A test failed inside a bracket. Later ones would all fail too, and hide the one that matters. */
+static bool stuck;
+
 static pthread_mutex_t errors_lock = PTHREAD_MUTEX_INITIALIZER;
 static char errors[16][1024];
 static size_t error_count;
@@ -64,6 +67,10 @@ static void clear_options(void)
 
 void fixture_begin(const char *backend)
 {
+    if (stuck) {
+        fprintf(stderr, "Stopping: the last test left a pool in use.\n");
+        exit(1);
+    }
     clear_options();
     set_option("UMPOOL_BACKEND", backend);
     ump_set_log_handler(record, NULL);
@@ -86,7 +93,7 @@ int fixture_abandon(void **state)
     for (size_t i = 0; i < COUNT_OF(pools); i++)
         if (pools[i])
             pool_close(pools[i]);
-    ump_shutdown();
+    stuck = ump_shutdown() != UMP_OK;
     return 0;
 }
 
