@@ -1,0 +1,51 @@
+## The umpool command. A new subcommand's file goes in command_sources, and in main.c's table.
+
+command_sources = tools/main.c tools/command.h \
+	tools/info.c \
+	tools/doctor.c tools/doctor_kernels.h tools/doctor_trial.c tools/doctor_trial.h \
+	tools/tune.c tools/tune.h tools/tune_report.c \
+	tools/isolate.c tools/isolate.h tools/json.c tools/json.h tools/output.c tools/output.h \
+	tools/replay.c tools/replay.h tools/survey.c tools/survey.h tools/survey_report.c \
+	tools/timed_run.c tools/timed_run.h
+
+## The library does not export its text routines, so the command has its own copy.
+noinst_LTLIBRARIES += tools/libtext.la
+tools_libtext_la_SOURCES = lib/platform/text.c
+
+if HAVE_CUDA
+command_kernels =
+command_libs = tools/doctor_kernels.nv.o tools/libtext.la lib/libumpool.la $(CUDART_LIBS)
+else
+command_kernels = tools/doctor_kernels.c
+command_libs = tools/libtext.la lib/libumpool.la
+endif
+
+## It is linked twice: tools/umpool runs from the build folder, wherever that is copied, and the
+## installed one has no path into the build folder.
+noinst_PROGRAMS += tools/umpool
+tools_umpool_SOURCES = $(command_sources) $(command_kernels)
+tools_umpool_LDADD = $(command_libs)
+tools_umpool_LDFLAGS = $(PROGRAM_LDFLAGS)
+
+bin_PROGRAMS += tools/for-install/umpool
+tools_for_install_umpool_SOURCES = $(tools_umpool_SOURCES)
+tools_for_install_umpool_LDADD = $(command_libs)
+
+## Tests
+
+command_tests = tests/tools/doctor.sh tests/tools/info.sh tests/tools/tune.sh
+TESTS += $(command_tests)
+EXTRA_DIST += $(command_tests) tests/tools/common.sh
+
+check_PROGRAMS += tools/umpool-sabotaged
+tools_umpool_sabotaged_SOURCES = $(tools_umpool_SOURCES) tests/tools/sabotage.c
+tools_umpool_sabotaged_LDADD = $(command_libs)
+tools_umpool_sabotaged_LDFLAGS = $(PROGRAM_LDFLAGS) -Wl,--wrap=ump_launch_
+
+if HAVE_CUDA
+check_PROGRAMS += tools/umpool-double
+tools_umpool_double_SOURCES = $(command_sources) tools/doctor_kernels.c tests/tools/sabotage.c \
+	tests/tools/break_double.c
+tools_umpool_double_LDADD = tools/libtext.la tests/standin/libumpool-double.la
+tools_umpool_double_LDFLAGS = -no-install -Wl,--wrap=ump_launch_
+endif

@@ -1,0 +1,155 @@
+#!/usr/bin/env bash
+# umpool tune. Over the double it finds a GPU. No case depends on which setting is fastest.
+# shellcheck disable=SC2016 # the programs under test expand their own variables
+# shellcheck source=tests/tools/common.sh
+source "${top_srcdir:?run this through make check}/tests/tools/common.sh"
+exec </dev/null
+
+settings=$((${#policies[@]} + 1))
+record='echo "${UMPOOL_POLICY-unset} ${UMPOOL_BACKEND-unset}" >>runs'
+ranked='^ +[0-9]+  [a-z-]+ '
+
+# gone PID: waits for a killed process to go. A zombie counts, as it may have nobody to reap it.
+gone() {
+    for _ in {1..200}; do
+        grep -Eqs '^State:\s+[^Z[:space:]]' "/proc/$1/status" || return 0
+        sleep 0.05
+    done
+    return 1
+}
+
+without_a_gpu() {
+    rm -f runs
+    exits 0 "$umpool" tune --repeats=2 -- sh -c "$record; echo chatter" &&
+        [[ $(uniq -c runs | xargs) == '3 unset host' ]] && lines 1 '^Only the CPU was tried' &&
+        lines 1 "$ranked" && lines 0 '^chatter' && grep -q 'warm-up, cpu' err &&
+        grep -q 'run 2 of 2, cpu' err && [[ $(tail -n 1 out) == 'export UMPOOL_BACKEND=host' ]]
+}
+
+every_setting() {
+    rm -f runs
+    exits 0 "$on_double" tune --repeats 1 -- sh -c "$record" && lines "$settings" "$ranked" &&
+        lines 1 'cannot show the noise' && lines 1 '(GPU|CPU) is .*(as fast as|faster)' &&
+        for _ in warm-up timed; do
+            printf '%s unset\n' "${policies[@]}"
+            echo 'unset host'
+        done | cmp -s - runs
+}
+
+ranking_follows_the_samples() {
+    exits 0 "$on_double" tune --json -- true && json '
+        len(r := j["ranking"]) == int(args[0]) and not r[0]["within_noise"] and
+        all(p["median_seconds"] == sorted(p["seconds"])[1] for p in r) and
+        r == sorted(r, key=lambda p: p["median_seconds"]) and
+        all(p["within_noise"] == (min(p["seconds"]) <= max(r[0]["seconds"]) or
+            p["median_seconds"] <= 1.02 * r[0]["median_seconds"]) for p in r[1:]) and
+        j["export"].endswith("=" + r[0]["setting"].replace("cpu", "host"))' "$settings"
+}
+
+text_agrees_on_noise() {
+    exits 0 "$on_double" tune --repeats 20 -- true &&
+        lines $(($(grep -c 'x  within noise$' out) > 0)) '^The leaders are within noise'
+}
+
+failures_are_not_ranked() {
+    exits 0 "$on_double" tune -- sh -c 'case ${UMPOOL_POLICY-} in
+        demand) seq 5000; printf "\033[2J\0bad" >&2; exit 3 ;;
+        stream) kill -KILL $$ ;;
+        resident) test -e second-run && exit 4; touch second-run ;; esac' &&
+        lines $((settings - 3)) "$ranked" && lines 0 '^ +[0-9]+  (demand|stream|resident)' &&
+        lines 1 '^Failed: demand exited with status 3' && lines 1 '^  \| 5000$' &&
+        lines 10 '^  \| ' && lines 1 '^  \| \?\[2J\?bad$' &&
+        lines 1 '^Failed: stream was killed by signal 9' && lines 1 '^Failed: resident .* 4'
+}
+
+all_fail() {
+    exits 1 "$umpool" --json tune -- sh -c 'printf "say \"no\"\n"; exit 1' &&
+        json 'not j["ranking"] and not j["export"] and j["failed"][0]["output"] == "say \"no\"\n"'
+}
+
+times_out() {
+    exits 1 "$umpool" tune --timeout 1 -- sh -c 'trap "" TERM; sleep 600 & echo $! >pid; wait' &&
+        lines 1 '^Failed: cpu timed out after 1 s' && lines 0 '^export' && gone "$(<pid)"
+}
+
+ends_stragglers() {
+    exits 0 "$umpool" tune --repeats 1 -- sh -c 'sleep 600 & echo $! >pid' && gone "$(<pid)"
+}
+
+# A shell ignores SIGINT in the jobs that it puts in the background, so Python starts this one.
+ctrl_c() {
+    python3 -c 'import signal, subprocess, sys
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+sys.exit(subprocess.call(sys.argv[1:]) != -signal.SIGINT)' \
+        "$umpool" tune -- sh -c 'echo $$ >pid; kill -INT $PPID; exec sleep 600' >out 2>err &&
+        lines 1 '^Interrupted' && lines 0 '^(export|Failed)' && gone "$(<pid)"
+}
+
+same_input() {
+    local reader=("$umpool" tune --repeats 2 -- sh -c 'cksum >>sums')
+    seq 100000 >input && rm -f sums && exits 0 "${reader[@]}" <input &&
+        exits 0 "${reader[@]}" < <(cat input) &&
+        [[ $(uniq -c sums | xargs) == "6 $(cksum <input)" ]]
+}
+
+endless_input() {
+    exits 0 "$umpool" tune -- head -n 1 < <(yes) && mkfifo silent &&
+        exits 0 "$umpool" tune -- true <>silent && exits 0 "$umpool" tune -- cat <&-
+}
+
+keeps_pool_rules() {
+    local line
+    rm -f runs
+    UMPOOL_POLICY="stream, it's=resident" UMPOOL_BACKEND='HOST,log=host' exits 0 "$on_double" tune \
+        --repeats 1 -- sh -c "$record"'; case $UMPOOL_POLICY in demand,*) ;; *) exit 1 ;; esac' &&
+        grep -qx "stream, it's=resident host" runs && line=$(tail -n 1 out) &&
+        [[ $(eval "$line" && echo "$UMPOOL_POLICY $UMPOOL_BACKEND") == \
+        "demand,it's=resident log=host" ]]
+}
+
+keeps_the_backend() {
+    rm -f runs
+    UMPOOL_BACKEND=mirror exits 0 "$on_double" tune --repeats 1 -- sh -c "$record" &&
+        [[ $(tail -n 2 runs | xargs) == 'stream mirror unset host' ]]
+}
+
+quotes_the_command() {
+    local words=('' 'a b' "it's" '$(touch planted)' '*' '~' $'new\nline\047\\' --json --help)
+    printf '#!/bin/sh\nprintf "[%%s]" "$@" >got\n' >a=b && chmod +x a=b &&
+        PATH=$PWD:$PATH exits 0 "$umpool" tune --repeats 1 -- a=b "${words[@]}" &&
+        printf '[%s]' "${words[@]}" >wanted && cmp -s got wanted && rm got &&
+        (PATH=$PWD:$PATH && eval "$(sed -n 's/^Command: //p' out)") && cmp -s got wanted &&
+        grep -Fq -- "$(sed -n 's/^Command: //p' out)" err && [[ ! -e planted ]]
+}
+
+needs_no_shell() {
+    echo 'touch planted' >script && chmod +x script &&
+        refuses 126 'cannot run ./script' "$umpool" tune -- ./script && [[ ! -e planted ]]
+}
+
+check "without a GPU" without_a_gpu
+check "no command" refuses 2 'needs a command' "$umpool" tune --
+check "no --" refuses 2 'the command goes after --' "$umpool" tune true
+check "a missing command" refuses 127 "cannot run './no such'" "$umpool" tune -- './no such'
+check "a file that is no program" needs_no_shell
+for value in 0 1001 x ''; do
+    check "--repeats '$value'" refuses 2 '--repeats takes' "$umpool" tune --repeats "$value" -- true
+done
+for value in 0 nan 1s; do
+    check "--timeout $value" refuses 2 '--timeout takes' "$umpool" tune --timeout "$value" -- true
+done
+check "--timeout without a value" refuses 2 '--timeout takes' "$umpool" tune --timeout -- true
+check "a timeout ends the program and its children" times_out
+check "a run leaves nothing behind" ends_stragglers
+check "every run reads the same input" same_input
+check "input that never ends, or is closed" endless_input
+check "arguments arrive whole, and are shown quoted" quotes_the_command
+check_if python "every setting fails" all_fail
+check_if python "Ctrl-C" ctrl_c
+check_if cuda "every policy and the CPU, in turns" every_setting
+check_if cuda,python "the ranking follows the samples" ranking_follows_the_samples
+check_if cuda "the text agrees with itself on noise" text_agrees_on_noise
+check_if cuda "failed runs are shown and not ranked" failures_are_not_ranked
+check_if cuda "per-pool rules are kept, and exported" keeps_pool_rules
+check_if cuda "the user's GPU back end is kept" keeps_the_backend
+finish

@@ -1,0 +1,34 @@
+/* umpool info: the machine and the options, as a program would find them. */
+#include "tools/command.h"
+#include "tools/json.h"
+#include "tools/survey.h"
+#include <stdlib.h>
+
+static int run(char **words, bool json)
+{
+    const struct survey *survey = survey_take();
+    bool clean = survey_is_clean(survey, NULL);
+
+    (void)words;
+    if (json) {
+        json_open(NULL, '{');
+        json_bool("ok", clean);
+        survey_write_json(survey);
+        json_close('}');
+    } else {
+        survey_print(survey, true);
+        if (!clean)
+            puts("\nThere are errors above. A bad option stops a program from creating pools;\n"
+                 "the rest of this report is as if it were unset.");
+    }
+    return clean ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command info_command = {
+    .name = "info",
+    .summary = "show the GPUs, the back end that a pool would get, and the options",
+    .help = "Shows each GPU and what it supports, the back end that a new pool would get and why,\n"
+            "and every UMPOOL_* option with its value and origin. The exit status is 1 if an\n"
+            "option is bad or a GPU cannot be asked.\n",
+    .run = run,
+};

@@ -1,0 +1,227 @@
+/* umpool tune: its arguments, the settings to try, and the order of the runs. */
+#include "tools/tune.h"
+
+#include "platform/text.h"
+#include "tools/command.h"
+#include "tools/survey.h"
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define POLICY "UMPOOL_POLICY"
+#define BACKEND "UMPOOL_BACKEND"
+
+/* A shell's statuses for the same troubles. */
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+/* The value of "--name VALUE" or "--name=VALUE", or NULL if **words is another option. */
+static const char *take_value(char ***words, const char *name)
+{
+    size_t length = strlen(name);
+    const char *word = **words, *next = (*words)[1];
+
+    if (strncmp(word, name, length) || (word[length] && word[length] != '='))
+        return NULL;
+    if (word[length])
+        return word + length + 1;
+    return next && strcmp(next, "--") ? *++*words : "";
+}
+
+static int parse(char **words, struct tuning *tuning)
+{
+    for (; *words && strcmp(*words, "--"); words++) {
+        const char *value = take_value(&words, "--repeats");
+        uint64_t repeats;
+        char *end;
+
+        if (value) {
+            if (!ump_text_number(ump_text_of(value), &repeats) || !repeats || repeats > MAX_REPEATS)
+                return usage_error("--repeats takes a number from 1 to %d, not %s", MAX_REPEATS,
+                                   quoted(value));
+            tuning->repeats = (int)repeats;
+            continue;
+        }
+        value = take_value(&words, "--timeout");
+        if (!value)
+            return usage_error("tune does not take %s; the command goes after --", quoted(*words));
+        tuning->timeout = strtod(value, &end);
+        if (*end || !(tuning->timeout > 0 && tuning->timeout < 1e9))
+            return usage_error("--timeout takes a number of seconds above 0, not %s",
+                               quoted(value));
+    }
+    if (!*words || !words[1])
+        return usage_error("tune needs a command, as in: umpool tune -- ./program");
+    tuning->words = words + 1;
+    tuning->command = command_line(tuning->words);
+    return 0;
+}
+
+/* `first`, then `second`, with a comma if both hold something. The caller frees it. */
+static char *joined(const char *first, struct ump_text second)
+{
+    char *list;
+
+    if (asprintf(&list, "%s%s%.*s", first, *first && second.length ? "," : "",
+                 UMP_TEXT_ARGS(second)) < 0)
+        die("cannot allocate memory");
+    return list;
+}
+
+/* Returns the rules of a list that name a pool. *for_all is the value for the other pools. */
+static char *split_rules(const char *list, struct ump_text *for_all)
+{
+    char *kept = needed(strdup(""));
+
+    *for_all = ump_text_of(NULL);
+    for (struct ump_text rest = ump_text_of(list); rest.length;) {
+        struct ump_text rule = ump_text_cut(&rest, ','), value = rule;
+        struct ump_text pool = ump_text_cut(&value, '=');
+
+        if (pool.length && pool.length < rule.length) {
+            char *longer = joined(kept, rule);
+
+            free(kept);
+            kept = longer;
+        } else if (rule.length) {
+            *for_all = pool.length ? pool : value;
+        }
+    }
+    return kept;
+}
+
+/* It unsets UMPOOL_BACKEND, which would hide whether a GPU can be used. */
+static const char *why_no_gpu(void)
+{
+    unsetenv(BACKEND);
+
+    const struct survey *survey = survey_take();
+
+    if (*survey->problem)
+        return survey->problem;
+    return strcmp(survey->backend, "host") ? NULL : survey->backend_reason;
+}
+
+static void list_candidates(struct tuning *tuning, const char *policy, const char *backend)
+{
+    static char host[] = "host";
+    static char *backend_rules;
+    struct ump_text for_all;
+
+    tuning->pool_rules = split_rules(policy, &for_all);
+    backend_rules = split_rules(backend, &for_all);
+    tuning->no_gpu_reason = why_no_gpu();
+    for (size_t i = 0; !tuning->no_gpu_reason && ump_policy_name(i) && i < MAX_CANDIDATES - 1;
+         i++) {
+        struct candidate *candidate = &tuning->candidate[tuning->count++];
+
+        candidate->name = ump_policy_name(i);
+        candidate->on_gpu = true;
+        candidate->policy = joined(candidate->name, ump_text_of(tuning->pool_rules));
+        candidate->backend = ump_text_is(for_all, host) ? backend_rules : NULL;
+    }
+    tuning->candidate[tuning->count].name = "cpu";
+    tuning->candidate[tuning->count++].backend = host;
+}
+
+static char *saved_variable(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value ? needed(strdup(value)) : NULL;
+}
+
+static void set_variable(const char *name, const char *value, const char *otherwise)
+{
+    value = value ? value : otherwise;
+    if (value ? setenv(name, value, 1) : unsetenv(name))
+        die("cannot set the environment");
+}
+
+/* Round 0 is the warm-up. Returns an errno if the command cannot be started. */
+static int run_once(const struct tuning *tuning, struct candidate *candidate, int round)
+{
+    struct outcome *outcome = &candidate->latest;
+
+    if (round)
+        fprintf(stderr, "  run %d of %d, %s: ", round, tuning->repeats, candidate->name);
+    else
+        fprintf(stderr, "  warm-up, %s: ", candidate->name);
+
+    int error = timed_run(tuning->words, tuning->timeout, outcome);
+
+    if (error)
+        snprintf(outcome->failure, MESSAGE_SIZE, "could not start (%s)", strerror(error));
+    if (*outcome->failure)
+        fprintf(stderr, "%s\n", outcome->failure);
+    else
+        fprintf(stderr, "%.3f s\n", outcome->seconds);
+    if (round && !*outcome->failure)
+        candidate->seconds[candidate->runs++] = outcome->seconds;
+    return error;
+}
+
+/* Settings take turns, so that a drift in the machine's speed falls on all of them alike. */
+static int run_all(struct tuning *tuning, const char *policy, const char *backend)
+{
+    for (int round = 0; round <= tuning->repeats; round++) {
+        for (size_t i = 0; i < tuning->count; i++) {
+            struct candidate *candidate = &tuning->candidate[i];
+
+            if (*candidate->latest.failure)
+                continue;
+            set_variable(POLICY, candidate->policy, policy);
+            set_variable(BACKEND, candidate->backend, backend);
+
+            int error = run_once(tuning, candidate, round);
+
+            if (error && !round && !i)
+                return error;
+            tuning->interrupted = timed_run_interrupted();
+            if (tuning->interrupted) {
+                *candidate->latest.failure = '\0'; /* not the setting's fault */
+                return 0;
+            }
+        }
+    }
+    return 0;
+}
+
+static int run(char **words, bool json)
+{
+    static struct tuning tuning;
+    static char *policy, *backend; /* the user's */
+
+    tuning.repeats = 3;
+    if (parse(words, &tuning))
+        return EXIT_USAGE;
+    policy = saved_variable(POLICY);
+    backend = saved_variable(BACKEND);
+    list_candidates(&tuning, policy, backend);
+    fprintf(stderr, "umpool: tuning %s\n", tuning.command);
+    timed_run_prepare();
+
+    int error = run_all(&tuning, policy, backend);
+
+    if (error) {
+        fprintf(stderr, "umpool: cannot run %s: %s\n", quoted(tuning.words[0]), strerror(error));
+        return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    }
+
+    bool has_winner = tune_report(&tuning, json);
+
+    timed_run_finish();
+    return has_winner ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command tune_command = {
+    .name = "tune",
+    .summary = "time a program under each policy and on the CPU",
+    .arguments = "[--repeats N] [--timeout S] -- COMMAND [ARGUMENT...]",
+    .help = "Runs COMMAND, without a shell, under each GPU policy and on the CPU. It prints a\n"
+            "ranked table, and the line to export. A setting whose run fails is not ranked.\n"
+            "Every run gets the same standard input. Per-pool rules in UMPOOL_POLICY are kept.\n\n"
+            "  --repeats N  timed runs of each setting, after one warm-up (default 3)\n"
+            "  --timeout S  fail a run that takes more than S seconds (default: no limit)\n",
+    .run = run,
+};

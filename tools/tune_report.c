@@ -1,0 +1,220 @@
+/* The ranking of tune's candidates, as text and as JSON. */
+#include "tools/json.h"
+#include "tools/tune.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* A few runs can agree by luck, so a lead this small is never trusted. */
+#define LEAST_LEAD 1.02
+
+struct place {
+    const struct candidate *candidate;
+    double median, fastest, slowest;
+    bool tied; /* within noise of the leader, and not the leader */
+};
+
+struct ranking {
+    size_t count;
+    struct place place[MAX_CANDIDATES];
+    char *export; /* NULL without a winner */
+};
+
+static int compare_seconds(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+
+    return (a > b) - (a < b);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    return compare_seconds(&((const struct place *)left)->median,
+                           &((const struct place *)right)->median);
+}
+
+static struct place summarise(const struct candidate *candidate)
+{
+    double sorted[MAX_REPEATS];
+    size_t runs = (size_t)candidate->runs;
+
+    memcpy(sorted, candidate->seconds, runs * sizeof *sorted);
+    qsort(sorted, runs, sizeof *sorted, compare_seconds);
+    return (struct place){ .candidate = candidate,
+                           .median = (sorted[(runs - 1) / 2] + sorted[runs / 2]) / 2,
+                           .fastest = sorted[0],
+                           .slowest = sorted[runs - 1] };
+}
+
+static char *export_line(const struct candidate *candidate)
+{
+    char *line = NULL;
+    size_t length;
+    FILE *file = needed(open_memstream(&line, &length));
+
+    fputs("export", file);
+    if (candidate->policy)
+        fprintf(file, " UMPOOL_POLICY=%s", quoted(candidate->policy));
+    if (candidate->backend)
+        fprintf(file, " UMPOOL_BACKEND=%s", quoted(candidate->backend));
+    fclose(file);
+    return needed(line);
+}
+
+static struct ranking rank(const struct tuning *tuning)
+{
+    struct ranking ranking = { 0 };
+    struct place *leader = ranking.place;
+
+    for (size_t i = 0; i < tuning->count; i++)
+        if (tuning->candidate[i].runs && !*tuning->candidate[i].latest.failure)
+            ranking.place[ranking.count++] = summarise(&tuning->candidate[i]);
+    qsort(ranking.place, ranking.count, sizeof *ranking.place, compare_places);
+    for (struct place *place = leader + 1; place < leader + ranking.count; place++)
+        place->tied =
+            place->fastest <= leader->slowest || place->median <= leader->median * LEAST_LEAD;
+    if (ranking.count && !tuning->interrupted)
+        ranking.export = export_line(leader->candidate);
+    return ranking;
+}
+
+static void print_table(const struct ranking *ranking)
+{
+    const struct place *leader = ranking->place;
+
+    puts("\nRank  Setting        Median s   Fastest s   Slowest s  Runs  Relative");
+    for (const struct place *place = leader; place < leader + ranking->count; place++)
+        printf("%4td  %-12s %10.3f  %10.3f  %10.3f  %4d  %7.2fx%s\n", place - leader + 1,
+               place->candidate->name, place->median, place->fastest, place->slowest,
+               place->candidate->runs, place->median / leader->median,
+               place->tied ? "  within noise" : "");
+}
+
+static void print_failures(const struct tuning *tuning)
+{
+    const char *shown = "";
+
+    for (size_t i = 0; i < tuning->count; i++) {
+        const struct outcome *outcome = &tuning->candidate[i].latest;
+
+        if (!*outcome->failure)
+            continue;
+        printf("\nFailed: %s %s\n", tuning->candidate[i].name, outcome->failure);
+        if (*shown && !strcmp(shown, outcome->tail))
+            puts("  with the same output");
+        else
+            print_indented("  | ", outcome->tail);
+        shown = outcome->tail;
+    }
+}
+
+static void print_noise(const struct tuning *tuning, const struct ranking *ranking)
+{
+    bool any = false;
+
+    for (size_t i = 1; i < ranking->count; i++) {
+        if (!ranking->place[i].tied)
+            continue;
+        if (!any)
+            printf("The leaders are within noise of each other: %s",
+                   ranking->place[0].candidate->name);
+        printf(", %s", ranking->place[i].candidate->name);
+        any = true;
+    }
+    if (any)
+        puts(".");
+    if (tuning->repeats == 1 && ranking->count > 1)
+        puts("One run each cannot show the noise; use --repeats 3 or more.");
+}
+
+static void print_worth(const struct ranking *ranking)
+{
+    const struct place *cpu = NULL, *gpu = NULL;
+
+    for (size_t i = ranking->count; i-- > 0;)
+        *(ranking->place[i].candidate->on_gpu ? &gpu : &cpu) = &ranking->place[i];
+    if (!cpu || !gpu)
+        return;
+    if (cpu->tied || gpu->tied)
+        puts("Neither the GPU nor the CPU is clearly faster.");
+    else if (gpu < cpu)
+        printf("The GPU is %.2f times as fast as the CPU.\n", cpu->median / gpu->median);
+    else
+        printf("The CPU is %.2f times as fast as the GPU.\n", gpu->median / cpu->median);
+}
+
+static void print_report(const struct tuning *tuning, const struct ranking *ranking)
+{
+    printf("Command: %s\n", tuning->command);
+    if (tuning->no_gpu_reason)
+        printf("Only the CPU was tried, as no GPU can be used: %s\n", tuning->no_gpu_reason);
+    else if (*tuning->pool_rules)
+        printf("Per-pool policies kept in every run: %s\n", quoted(tuning->pool_rules));
+    if (ranking->count)
+        print_table(ranking);
+    print_failures(tuning);
+    putchar('\n');
+    if (!ranking->export) {
+        puts(tuning->interrupted ? "Interrupted, so there is no recommendation."
+                                 : "Every setting failed, so there is no recommendation.");
+        return;
+    }
+    print_noise(tuning, ranking);
+    print_worth(ranking);
+    puts(ranking->export);
+}
+
+static void write_place(const struct place *place)
+{
+    json_open(NULL, '{');
+    json_string("setting", place->candidate->name);
+    json_real("median_seconds", place->median);
+    json_bool("within_noise", place->tied);
+    json_open("seconds", '[');
+    for (int i = 0; i < place->candidate->runs; i++)
+        json_real(NULL, place->candidate->seconds[i]);
+    json_close(']');
+    json_close('}');
+}
+
+static void write_report(const struct tuning *tuning, const struct ranking *ranking)
+{
+    json_open(NULL, '{');
+    json_open("command", '[');
+    for (char **word = tuning->words; *word; word++)
+        json_string(NULL, *word);
+    json_close(']');
+    json_string("command_line", tuning->command);
+    json_integer("repeats", tuning->repeats);
+    json_string("no_gpu_reason", tuning->no_gpu_reason);
+    json_optional("pool_rules", tuning->pool_rules);
+    json_bool("interrupted", tuning->interrupted);
+    json_open("ranking", '[');
+    for (size_t i = 0; i < ranking->count; i++)
+        write_place(&ranking->place[i]);
+    json_close(']');
+    json_open("failed", '[');
+    for (size_t i = 0; i < tuning->count; i++) {
+        const struct candidate *candidate = &tuning->candidate[i];
+
+        if (!*candidate->latest.failure)
+            continue;
+        json_open(NULL, '{');
+        json_string("setting", candidate->name);
+        json_string("reason", candidate->latest.failure);
+        json_string("output", candidate->latest.tail);
+        json_close('}');
+    }
+    json_close(']');
+    json_string("export", ranking->export);
+    json_close('}');
+}
+
+bool tune_report(const struct tuning *tuning, bool json)
+{
+    struct ranking ranking = rank(tuning);
+    bool has_winner = ranking.export != NULL;
+
+    (json ? write_report : print_report)(tuning, &ranking);
+    free(ranking.export);
+    return has_winner;
+}
