@@ -14,7 +14,7 @@ struct subject {
     struct trial *trial;
     struct ump_pool *probes, *tallies;
     struct ump_list list;
-    bool managed, takes_hints;
+    bool managed, takes_hints, integrated;
     size_t count;
     uint32_t expected[SLOTS]; /* in the order of the list */
 };
@@ -74,14 +74,19 @@ static bool check_advice(const struct subject *s)
 
     if (!s->managed)
         return true;
+    if (!went_well(s, ump_pool_advice(s->probes, &found)))
+        return false;
+    /* With one memory for both sides, the driver may drop read-mostly and redirect a prefetch. */
+    if (s->integrated)
+        asked.read_mostly &= found.read_mostly;
+    if (s->integrated || !prefetch_is_known)
+        asked.last_prefetch = found.last_prefetch;
 
     bool right =
-        went_well(s, ump_pool_advice(s->probes, &found)) &&
         reads_back(s, "the preferred location", places, found.prefer, asked.prefer) &&
         reads_back(s, "read-mostly", flags, found.read_mostly, asked.read_mostly) &&
         reads_back(s, "accessed-by", flags, found.accessed_by_device, asked.accessed_by_device) &&
-        (!prefetch_is_known ||
-         reads_back(s, "the last prefetch", places, found.last_prefetch, asked.last_prefetch));
+        reads_back(s, "the last prefetch", places, found.last_prefetch, asked.last_prefetch);
 
     s->trial->advice_checks += right;
     return right;
@@ -110,6 +115,7 @@ static bool create(struct subject *s)
     if (s->managed && !went_well(s, ump_get_device(stats.device, &device)))
         return false;
     s->takes_hints = device.concurrent_managed;
+    s->integrated = device.integrated;
     return true;
 }
 

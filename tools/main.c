@@ -10,7 +10,8 @@
 #include <umpool.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = { &info_command, &doctor_command, &tune_command };
+static const struct command *const commands[] = { &info_command, &doctor_command, &tune_command,
+                                                  NULL };
 
 struct flags {
     bool help, version, json;
@@ -36,7 +37,7 @@ static int print_help(const struct command *command)
         return EXIT_SUCCESS;
     }
     puts("usage: umpool [--json] SUBCOMMAND [ARGUMENT...]\n");
-    for (size_t i = 0; i < UMP_COUNT(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         printf("  %-10s  %s\n", commands[i]->name, commands[i]->summary);
     puts("\nBefore or after the subcommand:\n"
          "  --json      print one JSON object in place of text\n"
@@ -84,7 +85,7 @@ static int dispatch(char **words)
     struct flags flags = take_flags(words);
     const struct command *command = NULL;
 
-    for (size_t i = 0; *words && i < UMP_COUNT(commands); i++)
+    for (size_t i = 0; *words && commands[i]; i++)
         if (!strcmp(*words, commands[i]->name))
             command = commands[i];
     if (*words && !command)

@@ -16,7 +16,8 @@ static void keep_warning(enum ump_log_level level, const char *message, void *da
     for (int i = 0; i < survey->warnings; i++)
         if (!strncmp(survey->warning[i], message, MESSAGE_SIZE - 1))
             return;
-    COPY_TEXT(survey->warning[survey->warnings++], message);
+    COPY_TEXT(survey->warning[survey->warnings], message);
+    survey->warnings++;
 }
 
 /* The library names only the first bad option, so they are put back one at a time. */
