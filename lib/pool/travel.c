@@ -79,9 +79,9 @@ void ump_travel_advise(struct ump_region *region, enum ump_prefer prefer, bool r
     bool kept_both = region->backend->keeps_both(region);
 
     region->backend->advise(region, prefer, read_mostly);
-    /* The driver keeps one copy of each page, and need not say which. */
-    if (kept_both && !region->backend->keeps_both(region) && region->host_current &&
-        region->device_current)
+    /* The driver keeps one copy of each page, and need not say which. The host may have had copies
+     * that we do not know of, from its own faults. */
+    if (kept_both && !region->backend->keeps_both(region) && region->device_current)
         region->host_current = region->device_current = false;
 }
 
