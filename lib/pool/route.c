@@ -135,15 +135,14 @@ static int get_ring(const struct attempt *a)
         route->chunk_words = chunk_words(a, room / UMP_RING_SLOTS);
         if (!route->chunk_words)
             return UMP_CUDA_NO_MEMORY;
-        if (a->region->backend->unified) {
-            route->address = a->region->card;
-            return 0;
-        }
 
+        /* Managed chunks need no buffer, but those in flight take as much room. */
         size_t bytes = UMP_RING_SLOTS * (route->chunk_words * word_bytes);
-        int error = ump_room_scratch(a->pool, bytes);
+        bool unified = a->region->backend->unified;
+        int error = unified ? ump_room_hold(a->pool, a->region, bytes, true)
+                            : ump_room_scratch(a->pool, bytes);
 
-        route->address = a->pool->device->scratch;
+        route->address = unified ? a->region->card : a->pool->device->scratch;
         if (error != UMP_CUDA_NO_MEMORY)
             return error;
         room = bytes;
@@ -230,6 +229,8 @@ void ump_route_finish(struct ump_region *region, const struct ump_route *route, 
 {
     if (ump_route_is_chunked(route))
         pthread_mutex_unlock(&region->device->work);
+    if (route->way == UMP_WAY_RING)
+        ump_room_drop(region);
     if (!ran)
         return;
 
