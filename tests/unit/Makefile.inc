@@ -1,0 +1,15 @@
+## Parts of the library alone. None of them reaches CUDA, so the linker leaves that out.
+
+unit_support = tests/support/check.c tests/support/check.h tests/unit/messages.c tests/unit/messages.h
+unit_libs = lib/libcore.la $(CMOCKA_LIBS)
+unit_tests = tests/unit/options tests/unit/policies tests/unit/text
+
+check_PROGRAMS += $(unit_tests)
+TESTS += $(unit_tests)
+
+tests_unit_options_SOURCES = $(unit_support) tests/unit/options.c
+tests_unit_options_LDADD = $(unit_libs)
+tests_unit_policies_SOURCES = $(unit_support) tests/unit/policies.c
+tests_unit_policies_LDADD = $(unit_libs)
+tests_unit_text_SOURCES = $(unit_support) tests/unit/text.c
+tests_unit_text_LDADD = $(unit_libs)
