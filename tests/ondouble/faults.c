@@ -1,0 +1,210 @@
+/* Kernels that fault, and CUDA calls that are refused. */
+#include "rig.h"
+
+#include <stdio.h>
+
+static void assert_lost(struct ump_pool *pool)
+{
+    const struct ump_list list = { 1, 1 };
+    struct ump_bracket bracket;
+    struct ump_view view;
+    struct cell cell;
+    uint64_t count;
+    double sum;
+    char text[64];
+
+    assert_null(UMP_AT(const struct cell, pool, 1));
+    assert_int_equal(ump_last_error(), UMP_ERR_LOST);
+    UMP_FOREACH (const struct cell, visited, pool, &list)
+        fail_msg("a lost pool gave the node at %p", (const void *)visited);
+    assert_int_equal(ump_alloc(pool), UMP_NIL);
+    assert_status(ump_free(pool, 1), UMP_ERR_LOST);
+    assert_status(add(pool, 1), UMP_ERR_LOST);
+    assert_status(ump_begin(&bracket, UMP_USES(UMP_READS(pool)), NULL), UMP_ERR_LOST);
+    assert_status(ump_host_view(pool, UMP_READ, &view), UMP_ERR_LOST);
+    assert_status(ump_node_read(pool, 1, &cell), UMP_ERR_LOST);
+    assert_status(ump_pool_count(pool, &count), UMP_ERR_LOST);
+    assert_status(ump_sum(pool, UMP_FIELD(struct cell, value), &sum), UMP_ERR_LOST);
+    assert_status(ump_pool_reset(pool), UMP_ERR_LOST);
+    assert_true(stats_of(pool).lost);
+    snprintf(text, sizeof text, "error: pool '%s': its contents are lost", stats_of(pool).name);
+    assert_status(pool_close(pool), UMP_ERR_LOST);
+    assert_int_equal(count_messages(text), 1);
+}
+
+TEST_ON_BOTH(a_fault_loses_what_was_written_or_only_on_the_gpu)
+{
+    struct ump_pool *written = open_cells("written", "prefetch", MIB);
+    struct ump_pool *read = open_cells("read", "prefetch", MIB);
+    struct ump_pool *table = open_cells("table", "read-mostly", MIB);
+    struct ump_pool *away = open_cells("away", "prefetch", MIB);
+    struct ump_pool *home = open_cells("home", "prefetch", MIB);
+
+    assert_ok(add(away, 1));
+    assert_ok(add(home, 1));
+    assert_cells(home, 1);
+    rig_expect_wreck();
+    dbl_fault_kernel(1);
+    assert_ok(add_from(UMP_USES(UMP_UPDATES(written), UMP_READS(read), UMP_READS(table)), 0));
+    assert_status(ump_wait(), UMP_ERR_LOST);
+    assert_int_equal(count_in(ump_last_message(), "CUDA error 700, at or before 'add_from'"), 1);
+
+    assert_lost(written);
+    assert_lost(away);
+    /* A prefetch moves the only copy, but the mirror keeps the host's. */
+    if (rig_is_managed())
+        assert_lost(read);
+    else
+        assert_cells(read, 0);
+    assert_cells(table, 0);
+    assert_cells(home, 1);
+    assert_status(add(home, 1), UMP_ERR_DEVICE);
+    assert_cells(home, 1);
+    assert_ok(pool_close(home));
+    assert_status(ump_wait(), UMP_ERR_LOST);
+}
+
+TEST_ON_BOTH(a_fault_is_found_by_asking_for_a_pointer)
+{
+    const struct dbl_config machine = rig_machine();
+
+    for (size_t i = 0; ump_policy_name(i); i++) {
+        rig_restart(&machine);
+
+        struct ump_pool *pool = open_cells("cells", ump_policy_name(i), MIB);
+
+        rig_expect_wreck();
+        dbl_fault_kernel(1);
+        assert_ok(add(pool, 1));
+        assert_lost(pool);
+        assert_status(ump_wait(), UMP_ERR_LOST);
+        assert_int_equal(count_messages("error: "), 1);
+    }
+}
+
+TEST_ON_BOTH(a_fault_in_a_middle_chunk_loses_the_pool)
+{
+    static const char *const limits[] = { NULL, "6M" };
+    const struct dbl_config machine = rig_machine();
+
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        rig_restart(&machine);
+        set_option("UMPOOL_DEVICE_LIMIT", limits[i]);
+
+        struct ump_pool *pool = open_cells("cells", "stream", 8 * MIB);
+
+        rig_expect_wreck();
+        dbl_fault_kernel(5);
+        assert_ok(add(pool, 1));
+        assert_true(count_calls("kernel add") >= 8);
+        assert_lost(pool);
+        assert_status(ump_wait(), UMP_ERR_LOST);
+        assert_int_equal(count_messages("error: "), 1);
+    }
+}
+
+TEST_ON("mirror", a_fault_in_a_stream_that_only_reads_loses_nothing)
+{
+    struct ump_pool *pool = open_cells("cells", "stream", 8 * MIB);
+
+    rig_expect_wreck();
+    dbl_fault_kernel(5);
+    assert_ok(scan(pool, 0));
+    assert_status(ump_wait(), UMP_ERR_DEVICE);
+    assert_status(ump_wait(), UMP_ERR_DEVICE);
+    assert_cells(pool, 0);
+    assert_int_equal(count_messages("error: "), 1);
+}
+
+TEST_ON_BOTH(a_refused_launch_loses_nothing)
+{
+    for (size_t i = 0; ump_policy_name(i); i++) {
+        struct ump_pool *pool = open_cells("cells", ump_policy_name(i), 4 * MIB);
+
+        /* Once with the pool at home, and once after a launch. */
+        for (int round = 0; round < 2; round++) {
+            dbl_fail_launch(1, cudaErrorLaunchOutOfResources);
+            assert_status(add(pool, 100), UMP_ERR_DEVICE);
+            assert_int_equal(count_in(ump_last_message(), "pool 'cells': cannot run add"), 1);
+            assert_status(ump_wait(), UMP_ERR_DEVICE);
+            assert_ok(ump_wait());
+            assert_ok(add(pool, 1));
+        }
+        assert_cells(pool, 2);
+        assert_int_equal(stats_of(pool).launches, 2);
+        assert_ok(pool_close(pool));
+    }
+}
+
+TEST_ON_BOTH(a_refused_middle_chunk_loses_only_its_pool)
+{
+    struct ump_pool *pool = open_cells("cells", "stream", 4 * MIB);
+    struct ump_pool *other = open_cells("other", "prefetch", MIB);
+
+    assert_ok(add(other, 1));
+    dbl_fail_launch(3, cudaErrorLaunchOutOfResources);
+    assert_status(add(pool, 1), UMP_ERR_LOST);
+    assert_lost(pool);
+    assert_status(ump_wait(), UMP_ERR_LOST);
+    assert_ok(add(other, 1));
+    assert_cells(other, 2);
+}
+
+TEST_ON("mirror", refused_page_locking_costs_only_speed)
+{
+    dbl_fail_named("cudaHostRegister", 0, cudaErrorMemoryAllocation);
+    for (size_t i = 0; ump_policy_name(i); i++) {
+        struct ump_pool *pool = open_cells("cells", ump_policy_name(i), 4 * MIB);
+
+        for (uint32_t turn = 1; turn <= 3; turn++) {
+            assert_ok(add(pool, 1));
+            assert_cells(pool, turn);
+        }
+        assert_int_equal(stats_of(pool).mapped_launches, 0);
+        assert_int_equal(count_messages("warn: pool 'cells': cannot page-lock"), i + 1);
+        assert_ok(pool_close(pool));
+    }
+    assert_cuda(cudaGetLastError());
+}
+
+TEST_ON("mirror", a_pool_that_can_be_neither_held_nor_mapped_is_intact)
+{
+    set_option("UMPOOL_DEVICE_LIMIT", "4M");
+
+    struct ump_pool *pool = open_cells("cells", NULL, 8 * MIB);
+
+    dbl_fail_named("cudaHostRegister", 0, cudaErrorMemoryAllocation);
+    assert_status(poke(UMP_USES(UMP_UPDATES(pool)), 1), UMP_ERR_NOMEM);
+    assert_status(ump_wait(), UMP_ERR_NOMEM);
+    assert_ok(add(pool, 1));
+    assert_cells(pool, 1);
+}
+
+TEST_ON("managed", a_failed_hint_is_counted_and_tried_again)
+{
+    struct ump_pool *pool = open_cells("cells", "resident", MIB);
+
+    dbl_fail_named("cudaMemAdvise", 1, cudaErrorInvalidValue);
+    dbl_fail_named("cudaMemPrefetchAsync", 1, cudaErrorInvalidValue);
+    assert_ok(add(pool, 1));
+    assert_ok(ump_wait());
+    assert_cuda(cudaGetLastError());
+    assert_int_equal(stats_of(pool).hints_skipped, 2);
+    assert_int_equal(stats_of(pool).hints_given, 0);
+    assert_int_equal(dbl_counters().gpu_faults, MIB / PAGE);
+    assert_ok(add(pool, 1));
+    assert_int_equal(count_calls("advise set-preferred-location device0"), 1);
+    assert_cells(pool, 2);
+    assert_int_equal(count_messages("error: "), 0);
+}
+
+TEST_ON("managed", a_refused_managed_allocation_gives_the_mirror)
+{
+    dbl_fail_named("cudaMallocManaged", 0, cudaErrorMemoryAllocation);
+
+    struct ump_pool *pool = open_cells("cells", NULL, MIB);
+
+    assert_string_equal(stats_of(pool).backend, "mirror");
+    assert_ok(add(pool, 1));
+    assert_cells(pool, 1);
+}

@@ -1,0 +1,151 @@
+/* Other kinds of machine. */
+#include "rig.h"
+
+static const struct {
+    enum dbl_profile profile;
+    bool concurrent;
+} profiles[] = { { DBL_LINUX_X86, true }, { DBL_LINUX_HMM, true },    { DBL_GRACE_HOPPER, true },
+                 { DBL_WINDOWS, false },  { DBL_JETSON_ORIN, false }, { DBL_JETSON_THOR, true } };
+
+_Static_assert(COUNT_OF(profiles) == DBL_PROFILE_COUNT, "every profile is listed");
+
+static void restart_as(enum dbl_profile profile)
+{
+    struct dbl_config machine = rig_machine();
+
+    machine.profile = profile;
+    rig_restart(&machine);
+}
+
+/* The host works on one pool while a kernel is queued on another. */
+static void take_turns(const char *policy, const char *backend)
+{
+    struct ump_pool *a = open_cells("a", policy, 4 * MIB), *b = open_cells("b", policy, MIB);
+
+    assert_string_equal(stats_of(a).backend, backend);
+    for (int turn = 0; turn < 2; turn++) {
+        assert_ok(add(a, 1));
+        host_adds(b, 10);
+        assert_ok(scan(b, 0));
+        assert_cells(b, 10 * (uint32_t)(turn + 1));
+        assert_ok(add_from(UMP_USES(UMP_UPDATES(b), UMP_READS(a)), 0));
+        host_adds(b, (uint32_t) - (turn + 1));
+    }
+    assert_cells(a, 2);
+    assert_cells(b, 20);
+    assert_ok(pool_close(a));
+    assert_ok(pool_close(b));
+}
+
+TEST_ON("auto", each_platform_gets_its_back_end)
+{
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        const char *backend = UMP_HAVE_MANAGED && profiles[i].concurrent ? "managed" : "mirror";
+        struct ump_system_info info;
+
+        restart_as(profiles[i].profile);
+        assert_ok(ump_get_system(&info));
+        assert_string_equal(info.backend, backend);
+        assert_int_equal(count_in(info.backend_reason, !UMP_HAVE_MANAGED ? "--disable-managed"
+                                                       : profiles[i].concurrent ? "has concurrent"
+                                                                                : "no concurrent"),
+                         1);
+        take_turns(NULL, backend);
+    }
+}
+
+TEST_ON("auto", without_a_gpu_the_host_runs_it)
+{
+    struct dbl_config machines[] = { rig_machine(), rig_machine() };
+
+    machines[0].devices = 0;
+    machines[1].count_error = cudaErrorInsufficientDriver;
+    for (size_t i = 0; i < COUNT_OF(machines); i++) {
+        rig_restart(&machines[i]);
+        take_turns(NULL, "host");
+        assert_string_equal(dbl_log(), "");
+    }
+}
+
+TEST_ON("managed", without_concurrent_access_no_hint_is_given)
+{
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        if (profiles[i].concurrent)
+            continue;
+        restart_as(profiles[i].profile);
+        for (size_t policy = 0; ump_policy_name(policy); policy++)
+            take_turns(ump_policy_name(policy), "managed");
+
+        struct ump_pool *pool = open_cells("cells", "resident", MIB);
+
+        assert_ok(add(pool, 1));
+        assert_int_equal(stats_of(pool).hints_given, 0);
+        assert_int_equal(stats_of(pool).hints_skipped, 2); /* the preference and the prefetch */
+        assert_int_equal(count_calls("prefetch") + count_calls("advise"), 0);
+        assert_int_equal(count_messages("error: ") + count_messages("warn: "), 0);
+    }
+}
+
+TEST_ON("mirror", a_mapped_pool_grows_with_or_without_host_pointers)
+{
+    for (int same_pointer = 0; same_pointer < 2; same_pointer++) {
+        struct dbl_config machine = rig_machine();
+
+        machine.can_use_host_pointer = same_pointer;
+        rig_restart(&machine);
+
+        struct ump_pool *pool = open_empty("cells", "zero-copy", 16 * MIB);
+        uint32_t added = 0;
+
+        for (size_t bytes = 64 * KIB; bytes <= 16 * MIB; bytes *= 4) {
+            grow_to(pool, bytes, added++);
+            assert_ok(add(pool, 1));
+        }
+        assert_cells(pool, added);
+        assert_int_equal(stats_of(pool).mapped_launches, added);
+        assert_int_equal(dbl_counters().registered_bytes, 16 * MIB);
+        assert_int_equal(dbl_counters().bytes_to_host, 0);
+    }
+}
+
+TEST_ON_BOTH(two_devices_keep_their_own_pools)
+{
+    struct dbl_config machine = rig_machine();
+    struct ump_pool *pools[2];
+
+    machine.devices = 2;
+    dbl_reset(&machine);
+    /* Each card has room for one pool. */
+    set_option("UMPOOL_DEVICE_LIMIT", "7M");
+    for (int device = 0; device < 2; device++) {
+        assert_cuda(cudaSetDevice(device));
+        pools[device] = open_cells(device ? "second" : "first", "resident", 4 * MIB);
+        assert_int_equal(stats_of(pools[device]).device, device);
+    }
+    assert_ok(add(pools[0], 1));
+    assert_ok(add(pools[1], 2));
+    assert_ok(ump_wait());
+    assert_int_equal(dbl_pending(), 0);
+    assert_true(stats_of(pools[0]).on_device && stats_of(pools[1]).on_device);
+    assert_int_equal(count_calls("prefetch device1 0+4194304"), rig_is_managed());
+    assert_int_equal(count_calls("set-preferred-location device1"), rig_is_managed());
+    assert_int_equal(dbl_counters().gpu_faults, 0);
+
+    assert_status(add_from(UMP_USES(UMP_UPDATES(pools[0]), UMP_READS(pools[1])), 0),
+                  UMP_ERR_INVALID);
+    assert_int_equal(count_messages("on GPU 1, but pool 'first' is on GPU 0"), 1);
+    assert_status(ump_wait(), UMP_ERR_INVALID);
+    assert_cells(pools[0], 1);
+    assert_cells(pools[1], 2);
+}
+
+TEST_ON("auto", a_device_that_is_not_there_is_refused)
+{
+    const struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
+    struct ump_pool *pool;
+
+    set_option("UMPOOL_DEVICE", "1");
+    assert_status(ump_pool_create(&config, &pool), UMP_ERR_OPTION);
+    assert_int_equal(count_messages("UMPOOL_DEVICE is 1, but the GPUs here are numbered 0 to 0"),
+                     1);
+}

@@ -1,0 +1,77 @@
+/* Each test gets a fresh library over a fresh double, and must leave no violation and no leak. */
+#pragma once
+
+#include "config.h"
+#include "kernels.h"
+#include "tests/double/double.h"
+#include "tests/support/fixture.h"
+#include "tests/unit/messages.h"
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+/* Of managed memory. Large, as each fault costs a signal. */
+#define PAGE (64 * KIB)
+
+/* Adds a test that runs with UMPOOL_BACKEND=backend. Only a managed build runs managed ones. */
+void rig_add(const char *name, const char *backend, void (*run)(void), const void *row);
+
+/* What the running test was added with. */
+const void *rig_row(void);
+bool rig_is_managed(void);
+
+#define TEST_ON(backend, name)                                \
+    static void name(void);                                   \
+    __attribute__((constructor)) static void add_##name(void) \
+    {                                                         \
+        rig_add(#name, backend, name, NULL);                  \
+    }                                                         \
+    static void name(void)
+
+#define TEST_ON_BOTH(name)                                    \
+    static void name(void);                                   \
+    __attribute__((constructor)) static void add_##name(void) \
+    {                                                         \
+        rig_add(#name, "managed", name, NULL);                \
+        rig_add(#name, "mirror", name, NULL);                 \
+    }                                                         \
+    static void name(void)
+
+/* The machine that a test starts with: one 256 MiB card. Pass a changed one to dbl_reset. */
+struct dbl_config rig_machine(void);
+
+/* Ends the library's life and checks the double, then starts again on another machine. */
+void rig_restart(const struct dbl_config *machine);
+
+/* The GPU is to fail, after which nothing on it can be released. */
+void rig_expect_wreck(void);
+
+/* An empty pool whose slots take `bytes`. `policy` may be NULL. */
+struct ump_pool *open_empty(const char *name, const char *policy, size_t bytes);
+
+/* Allocates until the used range is `bytes`. A new cell's value is its ref plus `added`. */
+void grow_to(struct ump_pool *pool, size_t bytes, uint32_t added);
+
+/* A pool whose used range is `bytes`, and whose capacity is twice that. */
+struct ump_pool *open_cells(const char *name, const char *policy, size_t bytes);
+
+/* On the host: reads every cell, or adds to it. */
+void assert_cells(struct ump_pool *pool, uint32_t added);
+void host_adds(struct ump_pool *pool, uint32_t amount);
+
+/* Queues the test's own kernel, which adds to every cell of a bracket's view, or multiplies. */
+void own_add(cudaStream_t stream, struct ump_view view, uint32_t amount);
+void own_multiply(cudaStream_t stream, struct ump_view view, uint32_t factor);
+
+/* The same, for a kernel that only reads: it stores cell 1's value, when it runs. */
+void own_peek(cudaStream_t stream, struct ump_view view, uint32_t *value);
+
+cudaStream_t new_stream(void);
+
+/* How often `part` occurs in the double's log. */
+size_t count_calls(const char *part);
+
+/* Waits, then zeroes the double's counters and clears its log. */
+void start_counting(void);
+
+#define assert_cuda(call) assert_int_equal(call, cudaSuccess)

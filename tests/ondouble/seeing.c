@@ -1,0 +1,207 @@
+/* UMPOOL_STATS, UMPOOL_TRACE and UMPOOL_CHECK, each in a child that runs to its end. */
+#include "json.h"
+#include "rig.h"
+
+#include <omp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define HOSTILE "a\"b\\c\n\t\033[2J},{%s\xc3\xa9"
+
+static char output[64 * KIB];
+
+static void read_output(FILE *file)
+{
+    rewind(file);
+
+    size_t length = fread(output, 1, sizeof output, file);
+
+    require(length < sizeof output, "too much output");
+    output[length] = '\0';
+    fclose(file);
+}
+
+/* Returns the status as a shell gives it, and leaves the child's stderr in `output`. */
+static int run_child(void (*run)(void))
+{
+    FILE *errors = tmpfile();
+    int status;
+
+    require(errors, "no temporary file");
+    fflush(NULL);
+
+    pid_t child = fork();
+
+    if (!child) {
+        set_option("CMOCKA_TEST_ABORT", "1");
+        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+        dup2(fileno(errors), STDERR_FILENO);
+        signal(SIGSEGV, SIG_DFL);
+        omp_set_num_threads(1); /* the parent's team did not come along */
+        run();
+        exit(0);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    read_output(errors);
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+#define assert_printed(text, times) \
+    require(count_in(output, text) == (times), "not %d of '%s' in: %s", times, text, output)
+
+/* One pool is destroyed, and the others are still there at exit. */
+static void use_three_pools(void)
+{
+    struct ump_pool *restless = open_cells("restless", "prefetch", MIB);
+    struct ump_pool *calm = open_cells("calm", NULL, MIB);
+
+    open_empty(HOSTILE, NULL, MIB);
+    for (uint32_t step = 1; step <= 6; step++) {
+        assert_ok(add(restless, 1));
+        host_adds(restless, 1);
+        assert_ok(add(calm, 1));
+    }
+    assert_ok(pool_close(restless));
+}
+
+TEST_ON_BOTH(the_statistics_are_printed_at_exit)
+{
+    char words[7][16];
+
+    assert_int_equal(run_child(use_three_pools), 0);
+    assert_string_equal(output, "");
+
+    set_option("UMPOOL_STATS", "1");
+    assert_int_equal(run_child(use_three_pools), 0);
+    assert_printed("umpool statistics\n", 1);
+    assert_printed("\ncalm ", 1);
+    assert_printed("policy: auto, last chose prefetch: it fits", 1);
+    assert_printed("\033", 0);
+    assert_printed("\na\"b\\c???[2J},{%s\xc3\xa9", 1);
+
+    const char *row = strstr(output, "\nrestless ");
+
+    require(row, "no row in: %s", output);
+    assert_int_equal(sscanf(row, "%*s %15s %15s %15s %15s MiB %15s MiB %*s %15s %15s", words[0],
+                            words[1], words[2], words[3], words[4], words[5], words[6]),
+                     7);
+    assert_string_equal(words[0], rig_is_managed() ? "managed" : "mirror");
+    /* Launches, host turns, and MiB each way */
+    for (int i = 1; i <= 4; i++)
+        assert_string_equal(words[i], "6");
+    assert_string_equal(words[5], rig_is_managed() ? "12" : "0");
+    assert_string_equal(words[6], "0");
+
+    assert_printed("advice: ", 1);
+    assert_printed("advice: it came home after nearly every launch", 1);
+    assert_true(strstr(output, "advice: ") < strstr(output, "\ncalm "));
+}
+
+static void waste_in_three_ways(void)
+{
+    struct ump_pool *pools[] = { open_cells("mapped", "zero-copy", MIB),
+                                 open_cells("streamed", "stream", MIB),
+                                 open_cells("rival", "prefetch", 4 * MIB),
+                                 open_cells("other rival", "prefetch", 4 * MIB) };
+
+    for (size_t i = 0; i < 6 * COUNT_OF(pools); i++)
+        assert_ok(add(pools[i < 12 ? i % 2 : 2 + i % 2], 1));
+}
+
+TEST_ON_BOTH(each_kind_of_waste_gets_its_advice)
+{
+    set_option("UMPOOL_STATS", "1");
+    set_option("UMPOOL_DEVICE_LIMIT", "7M");
+    assert_int_equal(run_child(waste_in_three_ways), 0);
+    assert_printed("advice: launch after launch crossed the bus", 1);
+    assert_printed("advice: it was streamed at every launch", 1);
+    assert_printed("advice: it was evicted again and again", 2);
+    assert_printed("advice: ", 4);
+}
+
+static void stream_a_hostile_name(void)
+{
+    struct ump_pool *pool = open_cells(HOSTILE, "stream", 4 * MIB);
+
+    assert_ok(add(pool, 1));
+    assert_cells(pool, 1);
+}
+
+TEST_ON_BOTH(the_trace_is_json_whatever_a_pool_is_called)
+{
+    FILE *trace = tmpfile();
+    char path[64];
+
+    require(trace, "no temporary file");
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(trace));
+    set_option("UMPOOL_TRACE", path);
+    assert_int_equal(run_child(stream_a_hostile_name), 0);
+    read_output(trace);
+
+    /* Four chunks and the bitmap. A move shows twice: when it is queued, and when it runs. */
+    assert_printed("{\"traceEvents\":[", 1);
+    assert_int_equal(json_count(output, "cat", "launch"), 1);
+    assert_int_equal(json_count(output, "cat", "kernel"), 4);
+    assert_int_equal(json_count(output, "name", "to device"), 2 * 5);
+    assert_int_equal(json_count(output, "name", "to host"), 2 * 4);
+    assert_int_equal(json_count(output, "name", "GPU 0: chunks in"), 1);
+    assert_int_equal(json_count(output, "pool", HOSTILE), json_count(output, "ph", "X"));
+}
+
+TEST_ON("auto", a_trace_that_cannot_be_written_is_refused)
+{
+    struct ump_system_info info;
+
+    set_option("UMPOOL_TRACE", "/dev/null/trace.json");
+    assert_status(ump_get_system(&info), UMP_ERR_OPTION);
+    assert_int_equal(count_messages("UMPOOL_TRACE: cannot write '/dev/null/trace.json'"), 1);
+}
+
+static void use_a_stale_pointer(void)
+{
+    struct ump_pool *pool = open_cells("cells", NULL, MIB);
+    const volatile struct cell *stale = UMP_AT(struct cell, pool, 77);
+
+    assert_ok(add(pool, 1));
+    (void)stale->value;
+}
+
+static void write_through_const(void)
+{
+    struct ump_pool *pool = open_cells("cells", NULL, MIB);
+
+    assert_ok(add(pool, 1));
+    ((volatile struct cell *)UMP_AT(const struct cell, pool, 78))->value = 0;
+}
+
+static void keep_the_rules(void)
+{
+    use_three_pools();
+    stream_a_hostile_name();
+}
+
+static void check_names_bad_pointers(void)
+{
+    set_option("UMPOOL_CHECK", "1");
+    assert_int_equal(run_child(keep_the_rules), 0);
+    assert_string_equal(output, "");
+    assert_int_equal(run_child(use_a_stale_pointer), 128 + SIGSEGV);
+    assert_printed("pool 'cells', ref 77: a stale pointer", 1);
+    assert_int_equal(run_child(write_through_const), 128 + SIGSEGV);
+    assert_printed("pool 'cells', ref 78: written through a pointer that is const", 1);
+}
+
+TEST_ON("auto", check_names_bad_pointers_with_a_gpu)
+{
+    check_names_bad_pointers();
+    assert_string_equal(stats_of(open_empty("cells", NULL, MIB)).backend, "mirror");
+}
+
+TEST_ON("host", check_names_bad_pointers_without_a_gpu)
+{
+    check_names_bad_pointers();
+}
