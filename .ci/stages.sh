@@ -2,7 +2,7 @@
 # shellcheck disable=SC2034  # .ci/run reads the variables
 # The stages of .ci/run. To add one, write stage_NAME and list NAME here.
 
-STAGES=(check format tidy shellcheck werror cpu_only)
+STAGES=(check format tidy shellcheck werror cpu_only cuda12 mutate)
 [[ -z $(git ls-files '*.py' 2>/dev/null) ]] || STAGES+=(mypy)
 
 TEST_LOG=build/test-suite.log
@@ -30,6 +30,12 @@ configure_in() {
 build_strictly() {
     configure_in "$@" --enable-werror &&
         make -s -C "build-ci/$1" -j"$(nproc)" check TESTS= >/dev/null
+}
+
+# skip_stage REASON: counts this stage as skipped, in place of the pass that .ci/run will add.
+skip_stage() {
+    echo "skipped: $1"
+    skipped=$((skipped + 1)) passed=$((passed - 1))
 }
 
 stage_check() {
@@ -66,6 +72,46 @@ stage_werror() {
 
 stage_cpu_only() {
     build_strictly cpu-only --without-cuda CFLAGS=-O1
+}
+
+# compile_with_cuda RELEASE PACKAGE: compiles the CUDA-facing files against that release's headers.
+# PACKAGE has the crt/ headers that cudart's own include.
+compile_with_cuda() {
+    local folder=$PWD/build-ci/cuda-$1 file flags
+    local headers=$folder/targets/x86_64-linux/include
+
+    if [[ ! -f $headers/cuda_runtime_api.h || ! -f $headers/crt/host_config.h ]]; then
+        rm -rf "$folder"
+        micromamba create --quiet --yes --prefix "$folder" --override-channels -c conda-forge \
+            --no-deps "cuda-cudart-dev_linux-64=$1" "$2=$1" >/dev/null || return
+    fi
+    printf '#define UMP_HAVE_CUDA 1\n#define UMP_HAVE_MANAGED 1\n' >"$folder/config.h"
+    read -ra flags < <(make -s -C build-ci/cuda12 print-cflags) || return
+    for file in lib/platform/cuda.c lib/backend/managed.c; do
+        env -C build-ci/cuda12 "${CC:-gcc}" -I"$folder" -isystem "$headers" "${flags[@]}" \
+            -O2 -Werror -c "../../$file" -o /dev/null || return
+    done
+}
+
+# Prefetch and advice changed their signatures in 12.2, and again in 13.
+stage_cuda12() {
+    if ! command -v micromamba >/dev/null; then
+        skip_stage "micromamba is needed to fetch the CUDA 12 headers"
+        return
+    fi
+    # Without CUDA, so that the flags name no installed toolkit.
+    configure_in cuda12 --without-cuda &&
+        compile_with_cuda 12.1 cuda-nvcc-dev_linux-64 &&
+        compile_with_cuda 12.6 cuda-crt-dev_linux-64
+}
+
+stage_mutate() {
+    [[ -f build/config.h ]] || ./quickstart >/dev/null || return
+    if grep -q 'UMP_HAVE_MANAGED 1' build/config.h; then
+        .ci/mutate-managed build
+    else
+        skip_stage "this build has no managed back end"
+    fi
 }
 
 stage_mypy() {
