@@ -11,7 +11,7 @@ UMP_BEGIN_C_
 
 /** These link a node that is in no list. `after` is in the list, or UMP_NIL for the front. */
 UMP_API ump_status ump_list_push(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
-UMP_API ump_status ump_list_append(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
+UMP_HOT_API_ ump_status ump_list_append(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
 UMP_API ump_status ump_list_insert_after(struct ump_pool *pool, struct ump_list *list,
                                          ump_ref after, ump_ref ref);
 

@@ -60,7 +60,7 @@ UMP_API ump_status ump_pool_destroy(struct ump_pool *pool);
 UMP_API ump_status ump_pool_reset(struct ump_pool *pool);
 
 /** A new node with undefined contents, or UMP_NIL with the cause in ump_last_error(). */
-UMP_API ump_ref ump_alloc(struct ump_pool *pool);
+UMP_HOT_API_ ump_ref ump_alloc(struct ump_pool *pool);
 
 /** Fills `refs` with `count` new nodes, or allocates none. */
 UMP_API ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs);
@@ -69,7 +69,7 @@ UMP_API ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *
  * Frees a node, after the pool's queued work. No node is touched or moved. UMP_NIL is ignored.
  * @return UMP_ERR_NOT_LIVE for a double free or a ref out of range.
  */
-UMP_API ump_status ump_node_free(struct ump_pool *pool, ump_ref ref);
+UMP_HOT_API_ ump_status ump_node_free(struct ump_pool *pool, ump_ref ref);
 
 /** ump_free(pool, ref) is ump_node_free. With one argument it is the heap's function. */
 #define ump_free(...) UMP_THIRD_(__VA_ARGS__, ump_node_free, ump_free, 0)(__VA_ARGS__)

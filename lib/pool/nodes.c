@@ -22,16 +22,29 @@ static ump_status fail_full(struct ump_pool *pool, size_t wanted)
                                              : "set max_nodes in its config, or UMPOOL_RESERVE");
 }
 
-ump_ref ump_alloc(struct ump_pool *pool)
+static inline bool can_change_slots(struct ump_pool *pool)
 {
-    if (pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument())
+    return pool && atomic_load_explicit(&pool->slots_open, memory_order_acquire) & UMP_WRITE;
+}
+
+/* The rare cases are out of line, so that the usual one saves no registers. */
+static __attribute__((noinline)) ump_ref alloc_slowly(struct ump_pool *pool)
+{
+    if (pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument_in("ump_alloc"))
         return UMP_NIL;
 
-    ump_ref ref = ump_slots_take(&pool->slots);
+    ump_ref ref = ump_slots_take_slow(&pool->slots);
 
     if (ref == UMP_NIL)
         fail_full(pool, 1);
     return ref;
+}
+
+ump_ref ump_alloc(struct ump_pool *pool)
+{
+    ump_ref ref = can_change_slots(pool) ? ump_slots_take_fast(&pool->slots) : UMP_NIL;
+
+    return ref ? ref : alloc_slowly(pool);
 }
 
 ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs)
@@ -44,13 +57,20 @@ ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs)
     return ump_slots_take_many(&pool->slots, count, refs) ? UMP_OK : fail_full(pool, count);
 }
 
-ump_status ump_node_free(struct ump_pool *pool, ump_ref ref)
+static __attribute__((noinline)) ump_status free_slowly(struct ump_pool *pool, ump_ref ref)
 {
-    ump_status status = pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument();
+    ump_status status = pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument_in("ump_free");
 
-    if (status || ump_slots_give(&pool->slots, ref) || ref == UMP_NIL)
+    if (status || ump_slots_give_slow(&pool->slots, ref) || ref == UMP_NIL)
         return status;
     return ump_not_live(pool, "free", ref);
+}
+
+ump_status ump_node_free(struct ump_pool *pool, ump_ref ref)
+{
+    bool done = can_change_slots(pool) && ump_slots_give_fast(&pool->slots, ref);
+
+    return done ? UMP_OK : free_slowly(pool, ref);
 }
 
 bool ump_is_live(struct ump_pool *pool, ump_ref ref)

@@ -2,10 +2,14 @@
  * Which slots of a pool are live, and which to hand out next.
  *
  * `live` has a bit for each slot, and a set bit is a live node, always. Only it goes to the GPU.
- * Each thread allocates from a run of words through a cursor. A bit of taken[0] says that its word
- * was given to a cursor and has had no free since; a bit of a higher level, that 64 below it are
- * set. Those bits are set only under `lock` and cleared by any free, so a search under the lock
- * misses no free slot except in other cursors' runs, which it then shares.
+ * Its words form lines, and each thread allocates from a run of lines through a cursor. A bit of
+ * taken[0] says that its line was given to a cursor and has had no free since; a bit of a higher
+ * level, that 64 below it are set. Those bits are set only under `lock` and cleared by any free, so
+ * a search under the lock misses no free slot except in other cursors' runs, which it then shares.
+ *
+ * An atomic instruction costs more than all the rest of an allocation. So while every thread keeps
+ * to lines that it owns, the slots are private and bits change by plain stores. The first thread
+ * that needs another's line makes them shared, and from then on all use atomics.
  */
 #pragma once
 
@@ -18,18 +22,33 @@
 /* The next word in the low half and the run's end in the high. A cache line each. */
 struct ump_cursor {
     _Alignas(64) uint64_t run;
+
+    /* Its own thread's, while the slots are private */
+    bool busy;      /* it is changing a word */
+    uint32_t spare; /* vacant bits of `word` */
+    ump_ref first;  /* the ref of that word's bit 0 */
+    uint32_t *word;
+};
+
+enum ump_sharing {
+    UMP_PRIVATE,
+    UMP_OPENING,
+    UMP_SHARED
 };
 
 struct ump_slots {
     uint32_t *live;
     struct ump_cursor *cursors;
     uint64_t *taken[UMP_SLOT_LEVELS];
+    uint8_t *owner; /* each line's cursor, or 0 */
     uint32_t levels, max_nodes, last_word, last_mask;
+    uint8_t line_shift, sharing;
 
     _Alignas(64) pthread_mutex_t lock;
     uint32_t taken_words[UMP_SLOT_LEVELS];
     uint32_t longest_run, cursors_used;
-    uint32_t mark; /* no word from here on has been given out */
+    uint32_t mark;  /* no word from here on has been given out */
+    uint32_t rover; /* the line after the latest run */
     size_t private_bytes;
 };
 
@@ -42,7 +61,7 @@ void ump_slots_release(struct ump_slots *slots);
 /* These are for any number of threads at once. Taking gives UMP_NIL, or false, when full. */
 ump_ref ump_slots_take_slow(struct ump_slots *slots);
 bool ump_slots_take_many(struct ump_slots *slots, size_t count, ump_ref *refs);
-void ump_slots_reopen(struct ump_slots *slots, uint32_t word, uint32_t level);
+bool ump_slots_give_slow(struct ump_slots *slots, ump_ref ref);
 uint32_t ump_slots_used(struct ump_slots *slots); /* the highest live ref plus 1, or 0 */
 uint64_t ump_slots_count(struct ump_slots *slots);
 
@@ -50,56 +69,83 @@ uint64_t ump_slots_count(struct ump_slots *slots);
 void ump_slots_clear(struct ump_slots *slots);
 uint32_t ump_slots_trim(struct ump_slots *slots); /* as ump_slots_used; makes the next one quick */
 
-/* 0 until the thread first allocates. */
-extern _Thread_local uint32_t ump_thread_number __attribute__((tls_model("initial-exec")));
+/*
+ * The thread's cursor while slots are private. It is UMP_CURSORS, which owns nothing and has
+ * nothing spare, until the thread first needs one, and for good if all have been given out.
+ */
+extern _Thread_local uint32_t ump_private_cursor __attribute__((tls_model("initial-exec")));
 
-static inline struct ump_cursor *ump_own_cursor(struct ump_slots *slots)
+/* `ref` is in range. */
+static inline bool ump_slots_bit(const struct ump_slots *slots, ump_ref ref)
 {
-    return &slots->cursors[ump_thread_number % UMP_CURSORS];
-}
-
-/* Slot 0, and slots past the last, are never live and never vacant. */
-static inline uint32_t ump_slots_vacant(const struct ump_slots *slots, uint32_t word)
-{
-    uint32_t vacant = ~__atomic_load_n(&slots->live[word], __ATOMIC_SEQ_CST) & (word ? ~0u : ~1u);
-
-    return word == slots->last_word ? vacant & slots->last_mask : vacant;
-}
-
-static inline ump_ref ump_slots_take(struct ump_slots *slots)
-{
-    uint64_t run = __atomic_load_n(&ump_own_cursor(slots)->run, __ATOMIC_RELAXED);
-    uint32_t word = (uint32_t)run, vacant = word < run >> 32 ? ump_slots_vacant(slots, word) : 0;
-
-    if (vacant) {
-        uint32_t bit = (uint32_t)__builtin_ctz(vacant), mask = 1u << bit;
-
-        if (!(__atomic_fetch_or(&slots->live[word], mask, __ATOMIC_SEQ_CST) & mask))
-            return word * 32 + bit;
-    }
-    return ump_slots_take_slow(slots);
+    return __atomic_load_n(&slots->live[ref / 32], __ATOMIC_RELAXED) >> ref % 32 & 1;
 }
 
 static inline bool ump_slots_is_live(const struct ump_slots *slots, ump_ref ref)
 {
-    return ref <= slots->max_nodes &&
-           (__atomic_load_n(&slots->live[ref / 32], __ATOMIC_RELAXED) >> ref % 32 & 1);
+    return ref <= slots->max_nodes && ump_slots_bit(slots, ref);
+}
+
+static inline void ump_private_end(struct ump_cursor *cursor)
+{
+    __atomic_store_n(&cursor->busy, false, __ATOMIC_RELEASE);
+}
+
+/* No fence is needed here, as the thread that ends privacy makes every other thread run one. */
+static inline bool ump_private_begin(struct ump_slots *slots, struct ump_cursor *cursor)
+{
+    __atomic_store_n(&cursor->busy, true, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&slots->sharing, __ATOMIC_RELAXED) == UMP_PRIVATE)
+        return true;
+    ump_private_end(cursor);
+    return false;
+}
+
+/* The usual case alone: UMP_NIL means that ump_slots_take_slow must decide. */
+static inline ump_ref ump_slots_take_fast(struct ump_slots *slots)
+{
+    struct ump_cursor *cursor = &slots->cursors[ump_private_cursor];
+    uint32_t spare = cursor->spare, *word = cursor->word;
+    ump_ref first = cursor->first;
+
+    if (!spare || !ump_private_begin(slots, cursor))
+        return UMP_NIL;
+    __atomic_store_n(word, __atomic_load_n(word, __ATOMIC_RELAXED) | (spare & -spare),
+                     __ATOMIC_RELAXED);
+    ump_private_end(cursor);
+    cursor->spare = spare & (spare - 1);
+    return first + (uint32_t)__builtin_ctz(spare);
+}
+
+static inline bool ump_slots_is_taken(const struct ump_slots *slots, uint32_t level, uint32_t index)
+{
+    return __atomic_load_n(&slots->taken[level][index / 64], __ATOMIC_SEQ_CST) >> index % 64 & 1;
+}
+
+/* The usual case alone: false means that ump_slots_give_slow must decide. */
+static inline bool ump_slots_give_fast(struct ump_slots *slots, ump_ref ref)
+{
+    const uint32_t self = ump_private_cursor;
+    struct ump_cursor *cursor = &slots->cursors[self];
+
+    if (ref > slots->max_nodes || !ump_private_begin(slots, cursor))
+        return false;
+
+    uint32_t *word = &slots->live[ref / 32], line = ref / 32 >> slots->line_shift;
+    uint32_t bits = __atomic_load_n(word, __ATOMIC_RELAXED), mask = 1u << ref % 32;
+    /* An earlier free in this line was the owner's too, and has reopened every level. */
+    bool usual = (bits & mask) && !ump_slots_is_taken(slots, 0, line) &&
+                 __atomic_load_n(&slots->owner[line], __ATOMIC_RELAXED) == self;
+
+    if (usual)
+        __atomic_store_n(word, bits & ~mask, __ATOMIC_RELAXED);
+    ump_private_end(cursor);
+    return usual;
 }
 
 /* False, with nothing changed, if `ref` is not live. */
 static inline bool ump_slots_give(struct ump_slots *slots, ump_ref ref)
 {
-    uint32_t word = ref / 32, mask = 1u << ref % 32;
-
-    if (ref > slots->max_nodes ||
-        !(__atomic_fetch_and(&slots->live[word], ~mask, __ATOMIC_SEQ_CST) & mask))
-        return false;
-    /* Every level is looked at: another free may have cleared the lower ones and then stalled. */
-    for (uint32_t level = 0, index = word; level < slots->levels; level++, index /= 64) {
-        if (__atomic_load_n(&slots->taken[level][index / 64], __ATOMIC_SEQ_CST) >> index % 64 & 1) {
-            ump_slots_reopen(slots, index, level);
-            break;
-        }
-    }
-    return true;
+    return ump_slots_give_fast(slots, ref) || ump_slots_give_slow(slots, ref);
 }

@@ -4,6 +4,13 @@
 
 #define UMP_API __attribute__((visibility("default")))
 
+/* For calls made once a node, where a jump through the PLT is a cost that shows. */
+#if defined __GNUC__ && !defined __clang__ && !defined __CUDACC__
+#define UMP_HOT_API_ UMP_API __attribute__((noplt))
+#else
+#define UMP_HOT_API_ UMP_API
+#endif
+
 /** Marks a function of your own that kernel bodies call: static UMP_HOST_DEVICE int f(...). */
 #ifdef __CUDACC__
 #define UMP_HOST_DEVICE __host__ __device__
