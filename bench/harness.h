@@ -7,6 +7,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MAX_REPEATS 200
 
+/* The default policy sees the pattern in one turn, and times each of two ways twice. */
+#define LEARNING_TURNS 5
+
 struct settings {
     size_t nodes;
     unsigned repeats;

@@ -21,7 +21,7 @@ lib_libcore_la_SOURCES = \
 	lib/pool/pool.c lib/pool/pool.h lib/pool/registry.c lib/pool/registry.h \
 	lib/pool/report.c lib/pool/report.h lib/pool/room.c lib/pool/room.h \
 	lib/pool/route.c lib/pool/route.h lib/pool/runtime.c lib/pool/runtime.h \
-	lib/pool/single.c lib/pool/travel.c lib/pool/travel.h \
+	lib/pool/pace.c lib/pool/pace.h lib/pool/single.c lib/pool/travel.c lib/pool/travel.h \
 	policies/auto.c policies/demand.c policies/policies.h policies/prefetch.c \
 	policies/read_mostly.c policies/resident.c policies/stream.c policies/zero_copy.c \
 	lib/slots/slots.c lib/slots/slots.h \
@@ -32,7 +32,7 @@ lib_libcore_la_SOURCES = \
 	lib/platform/options.c lib/platform/options.h lib/platform/pages.c lib/platform/pages.h \
 	lib/platform/platform.c lib/platform/platform.h lib/platform/text.c lib/platform/text.h \
 	lib/platform/timeline.c lib/platform/timeline.h lib/platform/trace.c lib/platform/trace.h \
-	lib/platform/util.h
+	lib/platform/fence.c lib/platform/fence.h lib/platform/util.h
 
 lib_LTLIBRARIES += lib/libumpool.la
 lib_libumpool_la_SOURCES = lib/platform/enqueue.c

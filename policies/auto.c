@@ -46,6 +46,28 @@ static bool worth_streaming(const struct ump_facts *facts)
            host_is_next(facts);
 }
 
+/* Once a stream has been timed, host memory gets a try, and stays if it is faster. */
+static bool mapping_may_win(const struct ump_facts *facts)
+{
+    return facts->mapped_pace < facts->streamed_pace;
+}
+
+/* Then a copy kept on the GPU would never be used. */
+static bool host_writes_after_each_launch(const struct ump_facts *facts)
+{
+    return !facts->turn.launches && facts->past[0].host_wrote;
+}
+
+static void stream_or_map(const char *why, bool may_map, const struct ump_facts *facts,
+                          struct ump_plan *plan)
+{
+    if (may_map && mapping_may_win(facts))
+        follow(ump_policy_zero_copy, "each step crosses the bus, and chunks were no faster", facts,
+               plan);
+    else
+        follow(ump_policy_stream, why, facts, plan);
+}
+
 static void for_host(const struct ump_facts *facts, struct ump_plan *plan)
 {
     *plan = (struct ump_plan){
@@ -63,7 +85,7 @@ void ump_policy_auto(const struct ump_facts *facts, struct ump_plan *plan)
     if (facts->event == UMP_EVENT_HOST)
         for_host(facts, plan);
     else if (!fits && facts->map)
-        follow(ump_policy_stream, "it does not fit on the GPU", facts, plan);
+        stream_or_map("it does not fit on the GPU", true, facts, plan);
     else if (!fits)
         follow(ump_policy_zero_copy, "it does not fit on the GPU, and the launch is no map", facts,
                plan);
@@ -72,7 +94,8 @@ void ump_policy_auto(const struct ump_facts *facts, struct ump_plan *plan)
     else if (is_a_table(facts))
         follow(ump_policy_read_mostly, "nothing has written it lately", facts, plan);
     else if (worth_streaming(facts))
-        follow(ump_policy_stream, "the host is expected after this launch", facts, plan);
+        stream_or_map("the host is expected after this launch",
+                      host_writes_after_each_launch(facts), facts, plan);
     else if (facts->turn.launches >= LONG_PHASE_LAUNCHES)
         follow(ump_policy_resident, "many launches in a row", facts, plan);
     else

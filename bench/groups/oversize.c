@@ -71,7 +71,7 @@ void group_oversize(void)
     time_two_way(&copy);
     restart_with_limit(limit);
     before = device_bytes_in_use();
-    zones = zones_create(settings.nodes, sizeof(struct zone), settings.backend, NULL);
+    zones = zones_create(settings.nodes, sizeof(struct zone), settings.backend, "stream");
     most = most_in_use(&zones);
     race(pair, COUNT_OF(pair), 1, settings.repeats);
     most = fmax(most, most_in_use(&zones));

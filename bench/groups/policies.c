@@ -160,7 +160,7 @@ static void race_policies(const struct pattern *pattern, size_t nodes, struct co
             create_queries(&trials[i]);
         }
     }
-    race(row + first, count, pattern->fresh ? 1 : 2, settings.repeats);
+    race(row + first, count, pattern->fresh ? 1 : LEARNING_TURNS, settings.repeats);
     for (size_t i = first; i < first + count; i++) {
         if (pattern->nodes_per_query)
             finish_queries(&trials[i]);

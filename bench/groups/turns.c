@@ -48,6 +48,7 @@ void group_turns(void)
     const size_t count = settings.nodes, stride = sizeof(struct zone);
     struct flattener flattener = { list_create(count), twin_create_blank(count, stride) };
     struct zones zones = zones_create(count, stride, settings.backend, NULL);
+    struct zones streamed = zones_create(count, stride, settings.backend, "stream");
     struct twin array = twin_create(count, stride);
     struct contestant field[] = {
         { .run = zones_time_turn, .state = &zones },
@@ -55,17 +56,19 @@ void group_turns(void)
         { .name = "flatten a malloc list, the same, unflatten",
           .run = time_flattened,
           .state = &flattener },
+        { .run = zones_time_turn, .state = &streamed },
     };
 
-    /* The default policy learns from past turns. */
-    for (int turn = 0; turn < 2; turn++)
+    for (int turn = 0; turn < LEARNING_TURNS; turn++)
         zones_time_turn(&zones);
     race(field, COUNT_OF(field), 1, settings.repeats);
     zones_finish(&zones);
+    zones_finish(&streamed);
     twin_check(&array, "the page-locked round trip");
     twin_destroy(&array);
     twin_destroy(&flattener.buffer);
     list_finish(&flattener.list);
     report_times("step, against an array", settings.backend, &field[0], &field[1], AT_MOST(0.70));
     report_times("step, against a list", settings.backend, &field[0], &field[2], SPEEDUP(20));
+    report_times("step, under policy stream", settings.backend, &field[3], &field[1], NO_BAR);
 }

@@ -46,6 +46,13 @@ struct ump_facts {
     struct ump_turn turn;            /**< launches since the host's last use, before this event */
     uint32_t past_turns;             /**< how many of `past` are filled */
     struct ump_turn past[UMP_TURNS]; /**< the latest first */
+
+    /**
+     * Seconds a byte that this map has taken when it crossed the bus: in chunks, and from host
+     * memory. Which is faster depends on the machine and the kernel. Each is 0 until it has been
+     * timed twice, which is done only on the mirror and from 32 MiB.
+     */
+    double streamed_pace, mapped_pace;
 };
 
 /** A plan that cannot be met is lowered to one that can, and the statistics count that. */

@@ -6,6 +6,7 @@
 #include "platform/enqueue.h"
 #include "pool/hazards.h"
 #include "pool/loss.h"
+#include "pool/pace.h"
 
 static ump_status check_kernel(const struct ump_kernel_ *kernel, struct ump_party *party)
 {
@@ -20,7 +21,7 @@ static ump_status check_kernel(const struct ump_kernel_ *kernel, struct ump_part
     if (kernel->access & UMP_WRITE && !(visited->request.access & UMP_WRITE))
         return ump_pool_fail(visited->pool, UMP_ERR_INVALID,
                              "%s only reads it, so its node type must be const", kernel->name);
-    visited->request.map = map;
+    visited->request.map = map ? kernel : NULL;
     return UMP_OK;
 }
 
@@ -65,10 +66,15 @@ static ump_status queue_on_gpu(const struct ump_kernel_ *kernel, struct ump_part
     job->remote = route->way == UMP_WAY_MAPPED;
     for (struct ump_member *member = party->member; member < end && !error; member++)
         error = ump_hazards_join(member->pool, member->request.access);
+
+    bool timed = !error && visited->request.map && ump_pace_start(visited->pool, kernel, route);
+
     if (!error && ump_route_is_chunked(route))
         error = ump_run_in_chunks(visited->pool, kernel, job, route, &began);
     else if (!error)
         began = !(error = ump_run_on_gpu(visited->pool, kernel, job));
+    if (timed && !error)
+        ump_pace_stop(visited->pool);
     for (struct ump_member *member = party->member; member < end; member++)
         ump_hazards_note(member->pool, began ? member->request.access : UMP_READ);
     ump_party_release(party, !error);

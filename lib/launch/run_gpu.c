@@ -12,10 +12,11 @@ int ump_run_on_gpu(struct ump_pool *pool, const struct ump_kernel_ *kernel, stru
 {
     struct ump_device *device = pool->device;
     size_t warps = WARPS_PER_MULTIPROCESSOR * ump_max((size_t)device->traits.multiprocessors, 1);
+    /* The bus is the limit then, and it does best when pages are read in order. */
+    size_t most = job->remote ? 1 : MOST_WORDS_PER_WARP;
 
     job->stream = device->main.stream;
-    job->words_per_warp =
-        (uint32_t)ump_clamp((job->end_word - job->first_word) / warps, 1, MOST_WORDS_PER_WARP);
+    job->words_per_warp = (uint32_t)ump_clamp((job->end_word - job->first_word) / warps, 1, most);
     atomic_store_explicit(&device->last_kernel, kernel->name, memory_order_relaxed);
 
     ump_marker marker = ump_timeline_open(device, job->stream);

@@ -3,6 +3,7 @@
 #include "pool/check.h"
 #include "pool/hazards.h"
 #include "pool/loss.h"
+#include "pool/pace.h"
 #include "pool/room.h"
 #include "pool/travel.h"
 #include <string.h>
@@ -25,13 +26,13 @@ ump_status ump_admit(struct ump_pool *pool, unsigned access)
     return status ? status : ump_refuse_if_held(pool, access);
 }
 
-static struct ump_plan ask_policy(const struct ump_pool *pool, const struct ump_request *request,
+static struct ump_plan ask_policy(struct ump_pool *pool, const struct ump_request *request,
                                   size_t room)
 {
     struct ump_facts facts = {
         .event = request->side == UMP_SIDE_HOST ? UMP_EVENT_HOST : UMP_EVENT_LAUNCH,
         .access = (enum ump_access)request->access,
-        .map = request->map,
+        .map = request->map != NULL,
         .sparse = request->sparse,
         .on_device = pool->nodes.device_current,
         .read_mostly = pool->nodes.read_mostly,
@@ -44,6 +45,7 @@ static struct ump_plan ask_policy(const struct ump_pool *pool, const struct ump_
     struct ump_plan plan = { 0 };
 
     memcpy(facts.past, pool->past, sizeof facts.past);
+    ump_pace_tell(pool, request->map, &facts);
     pool->policy(&facts, &plan);
     if ((unsigned)plan.prefer > UMP_PREFER_HOST)
         plan.prefer = UMP_PREFER_ANYWHERE;
@@ -200,7 +202,7 @@ static int route_nodes(struct ump_pool *pool, struct ump_request *request)
     struct ump_need need = { .bytes = (size_t)pool->used * pool->head.stride,
                              .reach = ump_pool_reach(pool->head.stride, pool->used),
                              .writes = request->access & UMP_WRITE,
-                             .map = request->map };
+                             .map = request->map != NULL };
 
     need.room = room_for(pool, &pool->nodes, need.reach, request->others_taken + pool->bitmap.held);
 

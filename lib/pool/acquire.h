@@ -11,7 +11,8 @@ enum ump_side {
 struct ump_request {
     enum ump_side side;
     unsigned access;
-    bool map, sparse;
+    const void *map; /* the kernel, if it is a map */
+    bool sparse;
     size_t others_taken; /* on the card, by the launch's other pools */
 
     /* Filled in for the device */

@@ -6,6 +6,7 @@
 #include "pool/hazards.h"
 #include "pool/layout.h"
 #include "pool/loss.h"
+#include "pool/pace.h"
 #include "pool/registry.h"
 #include "pool/room.h"
 #include <inttypes.h>
@@ -53,6 +54,7 @@ static void release_memory(struct ump_pool *pool)
     bool entered = pool->device && !ump_device_enter(pool->device, &guard);
 
     ump_hazards_release(pool);
+    ump_pace_release(pool);
     for (size_t i = 0; i < UMP_COUNT(regions); i++) {
         if (!regions[i]->host)
             continue;

@@ -47,7 +47,8 @@ struct ump_pool {
     bool held_for_writing;
     struct ump_view device_view; /* of the last GPU launch */
 
-    uint64_t last_launch; /* by the device's count, for eviction */
+    struct ump_paces *paces; /* once a launch has been timed */
+    uint64_t last_launch;    /* by the device's count, for eviction */
     struct ump_turn turn, past[UMP_TURNS];
     uint32_t past_turns;
     int lost_by; /* a CUDA error */
@@ -60,7 +61,8 @@ struct ump_pool {
     ump_fail(status, "pool '%s': " format, (pool)->name, __VA_ARGS__)
 
 /* For a public call's required pointers. */
-#define ump_null_argument() ump_fail(UMP_ERR_INVALID, "%s: an argument is NULL", __func__)
+#define ump_null_argument_in(call) ump_fail(UMP_ERR_INVALID, "%s: an argument is NULL", call)
+#define ump_null_argument() ump_null_argument_in(__func__)
 
 ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref);
 
