@@ -5,6 +5,7 @@
 STAGES=(check format tidy shellcheck werror cpu_only cuda12 mutate)
 [[ -z $(git ls-files '*.py' 2>/dev/null) ]] || STAGES+=(mypy)
 
+SKIP_STATUS=77
 TEST_LOG=build/test-suite.log
 
 # with_tracked PATTERN... -- COMMAND...: runs COMMAND on the tracked files that match.
@@ -35,7 +36,7 @@ build_strictly() {
 # skip_stage REASON: counts this stage as skipped, in place of the pass that .ci/run will add.
 skip_stage() {
     echo "skipped: $1"
-    skipped=$((skipped + 1)) passed=$((passed - 1))
+    return "$SKIP_STATUS"
 }
 
 stage_check() {
