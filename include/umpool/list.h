@@ -11,7 +11,7 @@ UMP_BEGIN_C_
 
 /** These link a node that is in no list. `after` is in the list, or UMP_NIL for the front. */
 UMP_API ump_status ump_list_push(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
-UMP_HOT_API_ ump_status ump_list_append(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
+static inline ump_status ump_list_append(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
 UMP_API ump_status ump_list_insert_after(struct ump_pool *pool, struct ump_list *list,
                                          ump_ref after, ump_ref ref);
 
@@ -37,6 +37,32 @@ UMP_API ump_status ump_list_length(struct ump_pool *pool, const struct ump_list 
 UMP_API ump_status ump_list_free(struct ump_pool *pool, struct ump_list *list);
 
 UMP_API bool ump_no_link_(struct ump_pool *pool);
+UMP_API ump_status ump_list_append_(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
+
+static inline bool ump_can_link_(const struct ump_pool_head_ *head, uint32_t open, ump_ref ref)
+{
+    return ref - 1 < open &&
+           __atomic_load_n(&head->live[ref / 32], __ATOMIC_RELAXED) >> ref % 32 & 1;
+}
+
+/* Lists are built by this call, so its usual case is inline. */
+static inline ump_status ump_list_append(struct ump_pool *pool, struct ump_list *list, ump_ref ref)
+{
+    const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
+    const uint32_t open = pool && list ? __atomic_load_n(&head->open[1], __ATOMIC_ACQUIRE) : 0;
+
+    if (__builtin_expect(!ump_can_link_(head, open, ref) ||
+                             !ump_can_link_(head, open, list->tail) || ref == list->head ||
+                             ref == list->tail || head->link == UMP_NO_LINK,
+                         0))
+        return ump_list_append_(pool, list, ref);
+
+    const struct ump_view view = { head->base,      NULL, NULL, head->stride, head->link,
+                                   head->back_link, 0 };
+
+    ump_view_append(view, list, ref);
+    return UMP_OK;
+}
 
 static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned access)
 {
@@ -51,6 +77,9 @@ static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, unsi
     if (!walk->node)
         return false;
     walk->next = *(const ump_ref *)(const void *)((const char *)walk->node + head->link);
+    /* Lists mostly run in slot order, and the hardware's own prefetch starts too late. */
+    if (walk->next == walk->ref + 1)
+        __builtin_prefetch((const void *)((uintptr_t)walk->node + 2048));
     walk->going = false;
     return true;
 }

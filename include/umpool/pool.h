@@ -97,6 +97,8 @@ struct ump_pool_head_ {
     char *base;
     uint32_t stride, link;
     uint32_t open[2]; /* the highest ref that may be read, and written; 0 if the pool is away */
+    uint32_t *live;
+    uint32_t back_link;
 };
 
 UMP_API void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, unsigned access);

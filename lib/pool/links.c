@@ -81,8 +81,7 @@ ump_status ump_list_push(struct ump_pool *pool, struct ump_list *list, ump_ref r
     return ump_list_insert_after(pool, list, UMP_NIL, ref);
 }
 
-static __attribute__((noinline)) ump_status append_slowly(struct ump_pool *pool,
-                                                          struct ump_list *list, ump_ref ref)
+ump_status ump_list_append_(struct ump_pool *pool, struct ump_list *list, ump_ref ref)
 {
     ump_status status = open_links(pool, list, UMP_READ_WRITE);
 
@@ -94,27 +93,6 @@ static __attribute__((noinline)) ump_status append_slowly(struct ump_pool *pool,
     if (!status)
         ump_view_append(view_of(pool), list, ref);
     return status;
-}
-
-/* Lists are built by this call, so its usual case has a path that calls nothing. */
-ump_status ump_list_append(struct ump_pool *pool, struct ump_list *list, ump_ref ref)
-{
-    if (__builtin_expect(!pool || !list, 0))
-        return append_slowly(pool, list, ref);
-
-    const uint32_t open = __atomic_load_n(&pool->head.open[1], __ATOMIC_ACQUIRE);
-    const struct ump_view view = view_of(pool);
-    struct ump_list ends = { list->head, list->tail };
-
-    if (__builtin_expect(ref - 1 >= open || ends.tail - 1 >= open || view.link == UMP_NO_LINK ||
-                             ref == ends.head || ref == ends.tail ||
-                             !ump_slots_bit(&pool->slots, ref) ||
-                             !ump_slots_bit(&pool->slots, ends.tail),
-                         0))
-        return append_slowly(pool, list, ref);
-    ump_view_append(view, &ends, ref);
-    list->tail = ends.tail;
-    return UMP_OK;
 }
 
 static ump_status unlink_after(struct ump_pool *pool, struct ump_list *list, ump_ref after,
@@ -182,7 +160,7 @@ ump_status ump_list_remove(struct ump_pool *pool, struct ump_list *list, ump_ref
 
     const struct ump_view view = view_of(pool);
 
-    if (pool->back_link == UMP_NO_LINK)
+    if (pool->head.back_link == UMP_NO_LINK)
         status = walk_to(pool, list, ref, &walk);
     else
         walk.last = ump_view_previous(view, list, ref);

@@ -126,6 +126,7 @@ static ump_status get_memory(struct ump_pool *pool, const struct ump_pool_config
             pool, UMP_ERR_NOMEM, "cannot reserve %s of addresses; lower %s, or raise ulimit -v",
             ump_size_text(wish.bytes).text, config->max_nodes ? "max_nodes" : "UMPOOL_RESERVE");
     pool->head.base = pool->nodes.host;
+    pool->head.live = pool->slots.live;
     pool->stats.backend = choice.backend->name;
     pool->stats.backend_reason = choice.reason;
     pool->stats.device = pool->device ? pool->device->index : -1;
@@ -136,14 +137,14 @@ static ump_status get_memory(struct ump_pool *pool, const struct ump_pool_config
 static struct ump_pool *new_pool(struct ump_runtime *runtime, const struct ump_pool_config *config)
 {
     size_t name_size = strlen(config->name) + 1;
-    size_t size = ump_round_up(sizeof(struct ump_pool) + name_size, _Alignof(struct ump_pool));
-    struct ump_pool *pool = aligned_alloc(_Alignof(struct ump_pool), size);
+    struct ump_pool *pool = malloc(sizeof *pool + name_size);
 
     if (!pool)
         return NULL;
     *pool = (struct ump_pool){
-        .head = { .stride = (uint32_t)config->node_size, .link = (uint32_t)config->link },
-        .back_link = (uint32_t)config->back_link,
+        .head = { .stride = (uint32_t)config->node_size,
+                  .link = (uint32_t)config->link,
+                  .back_link = (uint32_t)config->back_link },
         .runtime = runtime,
         .serial = runtime->pools_made,
         .sized_by_user = config->max_nodes != 0,
@@ -255,8 +256,8 @@ ump_status ump_pool_reset(struct ump_pool *pool)
 
     if (!status) {
         ump_slots_clear(&pool->slots);
-        /* No byte is worth fetching, but exclusive memory must still be handed back. */
-        if (!pool->device || !ump_region_is_exclusive(&pool->nodes)) {
+        /* No byte is worth fetching, but managed pages stay where they are until moved. */
+        if (!pool->nodes.backend->unified) {
             pool->nodes.host_current = true;
             pool->nodes.device_current = false;
             pool->nodes.extent = 0;

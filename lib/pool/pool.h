@@ -24,7 +24,6 @@ struct ump_hazards {
 struct ump_pool {
     /* Read without the lock. A launch closes the gates: head.open and slots_open. */
     struct ump_pool_head_ head;
-    uint32_t back_link;
     _Atomic unsigned slots_open; /* the access that the host has to the bitmap */
     struct ump_slots slots;
 
@@ -73,7 +72,7 @@ static inline struct ump_view ump_pool_view(const struct ump_pool *pool, uint32_
                               .live = pool->slots.live,
                               .stride = pool->head.stride,
                               .link = pool->head.link,
-                              .back_link = pool->back_link,
+                              .back_link = pool->head.back_link,
                               .slots = slots };
 }
 

@@ -292,6 +292,8 @@ static bool refill(struct ump_slots *slots, struct ump_cursor *cursor, uint64_t 
         slots->cursors_used =
             (uint32_t)ump_max(slots->cursors_used, (size_t)(cursor - slots->cursors) + 1);
         __atomic_store_n(&cursor->run, run, __ATOMIC_RELEASE);
+        if (slots->sharing == UMP_PRIVATE)
+            cursor->freeing = 0;
         refilled = run != 0;
     }
     pthread_mutex_unlock(&slots->lock);
@@ -426,7 +428,7 @@ static void start_over(struct ump_slots *slots, uint32_t mark)
         memset(slots->taken[level], 0, words * sizeof(uint64_t));
     }
     for (uint32_t i = 0; i < slots->cursors_used; i++)
-        if (slots->cursors[i].run || slots->cursors[i].spare)
+        if (slots->cursors[i].run || slots->cursors[i].spare || slots->cursors[i].freeing)
             slots->cursors[i] = (struct ump_cursor){ 0 };
     slots->mark = mark;
     slots->rover = 0;

@@ -28,6 +28,7 @@ struct ump_cursor {
     uint32_t spare; /* vacant bits of `word` */
     ump_ref first;  /* the ref of that word's bit 0 */
     uint32_t *word;
+    uint32_t freeing; /* 1 + a word that it owns and whose line is open, or 0 */
 };
 
 enum ump_sharing {
@@ -44,7 +45,8 @@ struct ump_slots {
     uint32_t levels, max_nodes, last_word, last_mask;
     uint8_t line_shift, sharing;
 
-    _Alignas(64) pthread_mutex_t lock;
+    char apart[64]; /* keeps the lock off the cache lines that every allocation reads */
+    pthread_mutex_t lock;
     uint32_t taken_words[UMP_SLOT_LEVELS];
     uint32_t longest_run, cursors_used;
     uint32_t mark;  /* no word from here on has been given out */
@@ -75,15 +77,10 @@ uint32_t ump_slots_trim(struct ump_slots *slots); /* as ump_slots_used; makes th
  */
 extern _Thread_local uint32_t ump_private_cursor __attribute__((tls_model("initial-exec")));
 
-/* `ref` is in range. */
-static inline bool ump_slots_bit(const struct ump_slots *slots, ump_ref ref)
-{
-    return __atomic_load_n(&slots->live[ref / 32], __ATOMIC_RELAXED) >> ref % 32 & 1;
-}
-
 static inline bool ump_slots_is_live(const struct ump_slots *slots, ump_ref ref)
 {
-    return ref <= slots->max_nodes && ump_slots_bit(slots, ref);
+    return ref <= slots->max_nodes &&
+           (__atomic_load_n(&slots->live[ref / 32], __ATOMIC_RELAXED) >> ref % 32 & 1);
 }
 
 static inline void ump_private_end(struct ump_cursor *cursor)
@@ -126,22 +123,30 @@ static inline bool ump_slots_is_taken(const struct ump_slots *slots, uint32_t le
 /* The usual case alone: false means that ump_slots_give_slow must decide. */
 static inline bool ump_slots_give_fast(struct ump_slots *slots, ump_ref ref)
 {
-    const uint32_t self = ump_private_cursor;
+    const uint32_t self = ump_private_cursor, index = ref / 32, mask = 1u << ref % 32;
     struct ump_cursor *cursor = &slots->cursors[self];
 
-    if (ref > slots->max_nodes || !ump_private_begin(slots, cursor))
+    if (__builtin_expect(cursor->freeing != index + 1, 0)) {
+        uint32_t line = index >> slots->line_shift;
+
+        /* If the line is open, an earlier free of the owner's has reopened every level. */
+        if (ref > slots->max_nodes ||
+            __atomic_load_n(&slots->owner[line], __ATOMIC_RELAXED) != self ||
+            ump_slots_is_taken(slots, 0, line))
+            return false;
+        cursor->freeing = index + 1;
+    }
+
+    uint32_t *word = &slots->live[index];
+
+    if (!ump_private_begin(slots, cursor))
         return false;
 
-    uint32_t *word = &slots->live[ref / 32], line = ref / 32 >> slots->line_shift;
-    uint32_t bits = __atomic_load_n(word, __ATOMIC_RELAXED), mask = 1u << ref % 32;
-    /* An earlier free in this line was the owner's too, and has reopened every level. */
-    bool usual = (bits & mask) && !ump_slots_is_taken(slots, 0, line) &&
-                 __atomic_load_n(&slots->owner[line], __ATOMIC_RELAXED) == self;
+    uint32_t bits = __atomic_load_n(word, __ATOMIC_RELAXED);
 
-    if (usual)
-        __atomic_store_n(word, bits & ~mask, __ATOMIC_RELAXED);
+    __atomic_store_n(word, bits & ~mask, __ATOMIC_RELAXED);
     ump_private_end(cursor);
-    return usual;
+    return bits & mask;
 }
 
 /* False, with nothing changed, if `ref` is not live. */
