@@ -33,7 +33,7 @@ build_strictly() {
         make -s -C "build-ci/$1" -j"$(nproc)" check TESTS= >/dev/null
 }
 
-# skip_stage REASON: counts this stage as skipped, in place of the pass that .ci/run will add.
+# skip_stage REASON: the status of a stage that cannot run here.
 skip_stage() {
     echo "skipped: $1"
     return "$SKIP_STATUS"
