@@ -4,6 +4,7 @@
 #include "pool/check.h"
 #include "pool/hazards.h"
 #include "pool/loss.h"
+#include <stdlib.h>
 #include <string.h>
 
 /* One of `in` and `out` is the user's copy of the node, and the other is NULL. */
@@ -14,26 +15,43 @@ struct exchange {
     bool with_host, with_card;
 };
 
-static int exchange_on_device(struct ump_pool *pool, const struct exchange *x)
+static int exchange_with_card(struct ump_pool *pool, const struct exchange *x, void *buffer)
 {
     struct ump_device *device = pool->device;
-    unsigned access = x->in ? UMP_WRITE : UMP_READ;
     size_t size = pool->head.stride;
-
-    if (!x->with_card)
-        return ump_hazards_wait(pool, access);
-
     char *card = pool->nodes.card + x->offset;
-    int error = ump_hazards_join(pool, access);
+    int error = ump_hazards_join(pool, x->in ? UMP_WRITE : UMP_READ);
 
     if (!error)
-        error = x->in ? device->cuda->copy(card, x->in, size, device->main.stream)
-                      : device->cuda->copy(x->out, card, size, device->main.stream);
+        error = x->in ? device->cuda->copy(card, buffer, size, device->main.stream)
+                      : device->cuda->copy(buffer, card, size, device->main.stream);
     if (error)
         return error;
     *(x->in ? &pool->stats.bytes_to_device : &pool->stats.bytes_to_host) += size;
     ump_hazards_note(pool, UMP_READ);
     return ump_hazards_wait(pool, UMP_WRITE);
+}
+
+static int exchange_on_device(struct ump_pool *pool, const struct exchange *x)
+{
+    if (!x->with_card)
+        return ump_hazards_wait(pool, x->in ? UMP_WRITE : UMP_READ);
+
+    /* The user's copy may be a node across the edge of a page-locked piece, which CUDA refuses. */
+    size_t size = pool->head.stride;
+    void *buffer = malloc(size);
+
+    if (!buffer)
+        return UMP_CUDA_NO_MEMORY;
+    if (x->in)
+        memcpy(buffer, x->in, size);
+
+    int error = exchange_with_card(pool, x, buffer);
+
+    if (!error && x->out)
+        memcpy(x->out, buffer, size);
+    free(buffer);
+    return error;
 }
 
 static ump_status settle(struct ump_pool *pool, const struct exchange *x)

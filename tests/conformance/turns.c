@@ -1,6 +1,8 @@
 /* What the host may do between launches. */
 #include "model.h"
 
+#include <string.h>
+
 /* More than one chunk of any size that the suite uses. */
 #define NODES 2500
 
@@ -152,6 +154,30 @@ CASE(a_node_written_while_both_sides_are_current)
     model_check(model);
 }
 
+/* The node lies across 4 MiB, where the mirror's first page-locked piece ends. */
+CASE(single_nodes_copy_to_and_from_another_pool)
+{
+    const size_t size = usual_shape.size;
+    const ump_ref across = (ump_ref)(((size_t)4 << 20) / size);
+    struct model *large = model_filled(setting, across - 100, across);
+    struct model *small = model_filled(setting, 2, 2);
+
+    model_map(large);
+    model_grow(large, 100);
+    model_map(small);
+    assert_ok(ump_node_write(small->pool, 1, UMP_AT(const uint32_t, large->pool, across)));
+    memcpy(model_node(small, 1), model_node(large, across), size);
+    assert_ok(ump_node_read(small->pool, 2, UMP_AT(uint32_t, large->pool, across)));
+    memcpy(model_node(large, across), model_node(small, 2), size);
+    model_check_node(large, across);
+    model_check(small);
+}
+
+static bool is_a_plain_mirror(const struct setting *setting)
+{
+    return uses_backend(setting, "mirror") && uses_policy(setting, "prefetch");
+}
+
 CASE(reset)
 {
     struct model *model = model_filled(setting, NODES, NODES);
@@ -189,4 +215,5 @@ CASE_FILE("turns", ALWAYS(host_reads), ALWAYS(host_writes),
           ALWAYS(growth_and_shrinking), ALWAYS(growth_past_two_mebibytes_while_away),
           ALWAYS(free_and_allocate_while_away), ALWAYS(single_nodes_leave_the_pool_where_it_is),
           ALWAYS(a_node_written_while_both_sides_are_current), ALWAYS(reset),
+          ONLY_IF(is_a_plain_mirror, single_nodes_copy_to_and_from_another_pool),
           ALWAYS(destroy_with_work_queued))
