@@ -311,5 +311,7 @@ ump_status ump_acquire_to_look(struct ump_pool *pool)
 {
     if (pool->nodes.host_current && !ump_hazards_pending(pool, UMP_READ))
         return UMP_OK;
+    if (pool->gpu_holders && ump_region_is_exclusive(&pool->nodes))
+        return ump_refuse_if_held(pool, UMP_WRITE);
     return on_device(pool, fetch_to_look, UMP_READ);
 }

@@ -208,3 +208,25 @@ TEST_ON("managed", a_refused_managed_allocation_gives_the_mirror)
     assert_ok(add(pool, 1));
     assert_cells(pool, 1);
 }
+
+TEST_ON("managed", a_refused_sum_leaves_exclusive_memory_with_its_bracket)
+{
+    struct dbl_config machine = rig_machine();
+    struct ump_bracket bracket;
+    uint32_t value = 0;
+    double sum;
+
+    machine.profile = DBL_WINDOWS;
+    rig_restart(&machine);
+
+    struct ump_pool *pool = open_cells("cells", NULL, MIB);
+
+    assert_ok(ump_begin(&bracket, UMP_USES(UMP_READS(pool)), NULL));
+    dbl_fail_launch(1, cudaErrorLaunchOutOfResources);
+    assert_status(ump_sum(pool, UMP_FIELD(struct cell, value), &sum), UMP_ERR_BUSY);
+    own_peek(NULL, bracket.view[0], &value);
+    assert_ok(ump_end(&bracket));
+    assert_ok(ump_wait());
+    assert_int_equal(value, 1);
+    assert_cells(pool, 0);
+}
