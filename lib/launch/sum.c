@@ -71,7 +71,7 @@ static int total_on_card(struct ump_pool *pool, struct ump_job_ *job, struct ump
         return error;
     error = device->cuda->copy(args->totals, on_card.totals, bytes, device->main.stream);
     ump_hazards_note(pool, UMP_READ);
-    return error ? error : ump_hazards_wait(pool, UMP_WRITE);
+    return error ? error : ump_hazards_finish(pool);
 }
 
 /* The host may have allocated and freed since the launch, so the bitmap may have to go again. */

@@ -63,6 +63,13 @@ int ump_hazards_wait(struct ump_pool *pool, unsigned access)
     return error;
 }
 
+int ump_hazards_finish(struct ump_pool *pool)
+{
+    int error = ump_hazards_wait(pool, UMP_WRITE);
+
+    return error && !pool->device->failure ? ump_hazards_wait(pool, UMP_WRITE) : error;
+}
+
 void ump_hazards_note(struct ump_pool *pool, unsigned access)
 {
     pool->hazards.used = ump_queue_ticket(&pool->device->main);

@@ -9,6 +9,9 @@
 /* The host waits. */
 int ump_hazards_wait(struct ump_pool *pool, unsigned access);
 
+/* Waits for all, before memory that the work uses goes. So a failed wait gets another try. */
+int ump_hazards_finish(struct ump_pool *pool);
+
 /* The main stream waits for brackets. */
 int ump_hazards_join(struct ump_pool *pool, unsigned access);
 

@@ -208,16 +208,13 @@ ump_status ump_pool_create(const struct ump_pool_config *config, struct ump_pool
     return status;
 }
 
-/* Before the memory goes, even a failed wait is followed by another try. */
 static ump_status finish_work(struct ump_pool *pool)
 {
     struct ump_guard guard;
     int error = pool->device ? ump_device_enter(pool->device, &guard) : 0;
 
     if (pool->device && !error) {
-        error = ump_hazards_wait(pool, UMP_WRITE);
-        if (error && !pool->device->failure)
-            error = ump_hazards_wait(pool, UMP_WRITE);
+        error = ump_hazards_finish(pool);
         ump_device_leave(pool->device, &guard);
     }
     /* At exit CUDA may go first, and takes its memory with it. */

@@ -29,7 +29,7 @@ static int exchange_with_card(struct ump_pool *pool, const struct exchange *x, v
         return error;
     *(x->in ? &pool->stats.bytes_to_device : &pool->stats.bytes_to_host) += size;
     ump_hazards_note(pool, UMP_READ);
-    return ump_hazards_wait(pool, UMP_WRITE);
+    return ump_hazards_finish(pool);
 }
 
 static int exchange_on_device(struct ump_pool *pool, const struct exchange *x)

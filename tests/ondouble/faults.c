@@ -230,3 +230,22 @@ TEST_ON("managed", a_refused_sum_leaves_exclusive_memory_with_its_bracket)
     assert_int_equal(value, 1);
     assert_cells(pool, 0);
 }
+
+TEST_ON_BOTH(a_refused_wait_leaves_no_copy_queued_to_a_dead_buffer)
+{
+    struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
+    struct cell cell;
+
+    assert_ok(add(pool, 1));
+    dbl_fail_named("cudaStreamSynchronize", 1, cudaErrorInvalidValue);
+    assert_ok(ump_node_read(pool, 1, &cell));
+    assert_int_equal(dbl_pending(), 0);
+    assert_int_equal(cell.value, 2);
+
+    double sum = sum_of(pool, UMP_FIELD(struct cell, value));
+
+    dbl_fail_named("cudaStreamSynchronize", 1, cudaErrorInvalidValue);
+    assert_true(sum_of(pool, UMP_FIELD(struct cell, value)) == sum);
+    assert_int_equal(dbl_pending(), 0);
+    assert_true(stats_of(pool).on_device);
+}
