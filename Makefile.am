@@ -36,6 +36,9 @@ include build-aux/cuda.mk
 include build-aux/check.mk
 
 include lib/Makefile.inc
+include lib/heap/Makefile.inc
+include lib/heap/regions.inc
+include lib/pointers/Makefile.inc
 include examples/Makefile.inc
 include bench/Makefile.inc
 include tools/Makefile.inc
@@ -44,6 +47,7 @@ include tests/standin/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/ondouble/Makefile.inc
 include tests/Makefile.inc
+include legacy/Makefile.inc
 
 ## For tools that parse the sources, such as clang-tidy.
 .PHONY: print-cflags

@@ -4,6 +4,7 @@
 
 #include <umpool/base.h>
 #include <umpool/field.h>
+#include <umpool/heap.h>
 #include <umpool/info.h>
 #include <umpool/launch.h>
 #include <umpool/list.h>

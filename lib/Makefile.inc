@@ -1,6 +1,6 @@
 include_HEADERS += include/umpool.h
 pkginclude_HEADERS += \
-	include/umpool/atomic.h include/umpool/base.h include/umpool/field.h include/umpool/info.h \
+	include/umpool/atomic.h include/umpool/base.h include/umpool/field.h include/umpool/heap.h include/umpool/info.h \
 	include/umpool/kernel.h include/umpool/launch.h include/umpool/list.h \
 	include/umpool/policy.h include/umpool/pool.h include/umpool/view.h
 detaildir = $(pkgincludedir)/detail

@@ -36,15 +36,17 @@
 #define UMP_GPU_OF_(name) NULL
 #endif
 
-#define UMP_DESCRIPTOR_(name, form, node_type, args_type)                          \
-    static const struct ump_kernel_ name##_kernel_ = { sizeof(struct ump_kernel_), \
-                                                       #name,                      \
-                                                       form,                       \
-                                                       UMP_ACCESS_OF_(node_type),  \
-                                                       sizeof(node_type),          \
-                                                       sizeof(args_type),          \
-                                                       name##_cpu_,                \
-                                                       UMP_GPU_OF_(name) };
+#define UMP_DESCRIPTOR_(name, form, node_type, args_type)                                         \
+    UMP_MUST_BE_PLAIN_(node_type)                                                                 \
+    UMP_MUST_BE_PLAIN_(                                                                           \
+        args_type) static const struct ump_kernel_ name##_kernel_ = { sizeof(struct ump_kernel_), \
+                                                                      #name,                      \
+                                                                      form,                       \
+                                                                      UMP_ACCESS_OF_(node_type),  \
+                                                                      sizeof(node_type),          \
+                                                                      sizeof(args_type),          \
+                                                                      name##_cpu_,                \
+                                                                      UMP_GPU_OF_(name) };
 
 #define UMP_MAP_BODY_(name, node_type, node, args_type, args)                              \
     UMP_INLINE_ void name##_body_(node_type *node UMP_UNUSED_, args_type args UMP_UNUSED_, \
@@ -65,7 +67,7 @@
     UMP_MAP_BODY_(name, node_type, node, args_type, args);                                       \
     static void name##_cpu_(const struct ump_job_ *ump_job)                                      \
     {                                                                                            \
-        args_type ump_args = *(args_type const *)ump_job->arguments;                             \
+        args_type ump_args = *(const __typeof__(args_type) *)ump_job->arguments;                 \
         node_type *ump_nodes = (node_type *)(void *)ump_job->view[0].base;                       \
         UMP_VISIT_(ump_job, ump_slot,                                                            \
                    name##_body_(ump_nodes + ump_slot, ump_args, (ump_ref)ump_slot))              \
@@ -89,7 +91,7 @@
     UMP_EACH_BODY_(name, node_type, node, args_type, args);                                 \
     static void name##_cpu_(const struct ump_job_ *ump_job)                                 \
     {                                                                                       \
-        args_type ump_args = *(args_type const *)ump_job->arguments;                        \
+        args_type ump_args = *(const __typeof__(args_type) *)ump_job->arguments;            \
         const struct ump_job_ ump_own = *ump_job;                                           \
         UMP_VISIT_(&ump_own, ump_slot,                                                      \
                    name##_body_(UMP_VIEW_AT(node_type, ump_own.view[0], (ump_ref)ump_slot), \

@@ -34,7 +34,8 @@ struct ump_uses {
 #define UMP_UPDATES(pool) UMP_USE(pool, UMP_READ_WRITE)
 
 /** For example UMP_USES(UMP_UPDATES(vertices), UMP_READS(edges)). */
-#define UMP_USES(...) (UMP_LITERAL_(ump_uses){ { __VA_ARGS__ } })
+#define UMP_USES(...) \
+    (UMP_AT_MOST_(UMP_MAX_USES, ump_use, __VA_ARGS__) UMP_LITERAL_(ump_uses){ { __VA_ARGS__ } })
 /* clang-format on */
 
 /** Declares `ump_status name(struct ump_pool *, args_type)`, which UMP_MAP defines. */

@@ -2,7 +2,7 @@
  * Pools of equal nodes, and the host's access to them.
  *
  * A ref is good until it is freed. A pointer is good until the next launch that names its pool.
- * Any number of threads may allocate, free and ask for pointers at once. A launch, reset or
+ * Any number of threads may allocate, free and ask for pointers at once. A launch, sum, reset or
  * destroy must not overlap another thread's use of that pool, unless both only read it in launches.
  */
 #ifndef UMPOOL_POOL_H
@@ -44,7 +44,9 @@ struct ump_pool_config {
 #define UMP_POOL_CONFIG_UNLINKED(type) UMP_POOL_CONFIG_(type, UMP_NO_LINK)
 
 /* 0, or a compile error: most often the link is still a pointer. */
-#define UMP_MUST_BE_REF_(link) (0 * sizeof(char[sizeof(link) == sizeof(ump_ref) ? 1 : -1]))
+#define UMP_MUST_BE_REF_(link) \
+    (0 *                       \
+     sizeof(char[sizeof(link) == sizeof((link) % 1) && sizeof(link) == sizeof(ump_ref) ? 1 : -1]))
 
 /** Creates an empty pool, which the caller destroys. On failure *pool is NULL. */
 UMP_API ump_status ump_pool_create(const struct ump_pool_config *config, struct ump_pool **pool);
@@ -87,10 +89,9 @@ UMP_API ump_status ump_node_write(struct ump_pool *pool, ump_ref ref, const void
 
 /**
  * Brings the pool home and gives a view of it, which is good until the next launch that names the
- * pool. Its `slots` covers the nodes that exist now.
+ * pool. `access` is an ump_access. Its `slots` covers the nodes that exist now.
  */
-UMP_API ump_status ump_host_view(struct ump_pool *pool, enum ump_access access,
-                                 struct ump_view *view);
+UMP_API ump_status ump_host_view(struct ump_pool *pool, unsigned access, struct ump_view *view);
 
 /* The start of every pool: all that the inline fast path needs. */
 struct ump_pool_head_ {

@@ -10,7 +10,38 @@ struct loan {
     struct ump_party party;
     ump_stream stream;
     double opened;
+    const struct ump_bracket *bracket;
+    struct loan *next_open;
 };
+
+/* A bracket arrives uninitialised, so only this list can tell that it is open already. */
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct loan *open_loans;
+
+static bool is_open(const struct ump_bracket *bracket)
+{
+    pthread_mutex_lock(&open_lock);
+
+    const struct loan *loan = open_loans;
+
+    while (loan && (loan->bracket != bracket || bracket->state_ != loan))
+        loan = loan->next_open;
+    pthread_mutex_unlock(&open_lock);
+    return loan != NULL;
+}
+
+static void set_open(struct loan *loan, bool open)
+{
+    struct loan **link = &open_loans;
+
+    pthread_mutex_lock(&open_lock);
+    if (open)
+        loan->next_open = *link;
+    while (!open && *link != loan)
+        link = &(*link)->next_open;
+    *link = open ? loan : loan->next_open;
+    pthread_mutex_unlock(&open_lock);
+}
 
 static struct ump_pool *first_pool(const struct loan *loan)
 {
@@ -91,6 +122,8 @@ ump_status ump_begin_(struct ump_bracket *bracket, const struct ump_uses *uses,
 {
     if (!bracket)
         return ump_fail(UMP_ERR_INVALID, "ump_begin: the bracket is NULL");
+    if (is_open(bracket))
+        return ump_fail(UMP_ERR_BUSY, "ump_begin: the bracket is open already; call ump_end first");
 
     struct loan *loan = malloc(sizeof *loan);
 
@@ -107,6 +140,8 @@ ump_status ump_begin_(struct ump_bracket *bracket, const struct ump_uses *uses,
         return ump_remember_for_wait(status);
     }
     bracket->state_ = loan;
+    loan->bracket = bracket;
+    set_open(loan, true);
     return UMP_OK;
 }
 
@@ -164,6 +199,7 @@ ump_status ump_end(struct ump_bracket *bracket)
     if (capturing)
         return status;
     *bracket = (struct ump_bracket){ 0 };
+    set_open(loan, false);
     free(loan);
     return ump_remember_for_wait(status);
 }

@@ -14,7 +14,7 @@ static ump_status check_kernel(const struct ump_kernel_ *kernel, struct ump_part
     size_t stride = visited->pool->head.stride;
     bool map = kernel->form == UMP_FORM_MAP_;
 
-    if (map ? kernel->node_size != stride : kernel->node_size > stride)
+    if (kernel->node_size != stride)
         return ump_pool_fail(visited->pool, UMP_ERR_INVALID,
                              "its nodes have %zu bytes, but those of %s have %zu", stride,
                              kernel->name, kernel->node_size);

@@ -12,7 +12,7 @@
 /* The size of a huge page, and of the blocks in which the CUDA driver manages memory. */
 #define UMP_BLOCK (2 * UMP_MIB)
 
-#define UMP_COUNT(array) (sizeof(array) / sizeof *(array))
+#define UMP_COUNT(array) (sizeof(array) / sizeof(__typeof__((array)[0])))
 #define UMP_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 static inline size_t ump_min(size_t a, size_t b)

@@ -191,7 +191,7 @@ ump_status ump_list_splice(struct ump_pool *pool, struct ump_list *list, ump_ref
 ump_status ump_list_length(struct ump_pool *pool, const struct ump_list *list, uint64_t *length)
 {
     ump_status status = length ? open_links(pool, list, UMP_READ) : ump_null_argument();
-    struct walk walk;
+    struct walk walk = { 0 };
 
     if (!status)
         status = walk_to(pool, list, UMP_NIL, &walk);

@@ -99,7 +99,7 @@ void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, unsigned access)
     return ump_view_at(ump_pool_view(pool, 0), ref);
 }
 
-ump_status ump_host_view(struct ump_pool *pool, enum ump_access access, struct ump_view *view)
+ump_status ump_host_view(struct ump_pool *pool, unsigned access, struct ump_view *view)
 {
     if (!pool || !view)
         return ump_null_argument();

@@ -4,11 +4,12 @@
 #include <umpool.h>
 
 /* Size and alignment. Between them they take every path of the GPU's map. */
-#define FOR_SHAPES(X)                                                                    \
-    X(4, 4)                                                                              \
-    X(12, 4)                                                                             \
-    X(16, 4) X(32, 4) X(44, 4) X(48, 16) X(64, 4) X(96, 8) X(128, 4) X(200, 8) X(96, 32) \
-        X(256, 256)
+/* clang-format off */
+#define FOR_SHAPES(X) \
+    X(4, 4)           \
+    X(12, 4)          \
+    X(16, 4) X(32, 4) X(44, 4) X(48, 16) X(64, 4) X(96, 8) X(128, 4) X(200, 8) X(96, 32) X(256, 256)
+/* clang-format on */
 
 #define MAX_WORDS 64
 

@@ -154,6 +154,8 @@ CASE(a_writing_bracket_keeps_all_others_out)
 
     assert_ok(ump_begin(&bracket, UMP_USES(UMP_UPDATES(pool)), NULL));
     assert_cannot_be_changed(pool);
+    assert_refused(ump_begin(&bracket, UMP_USES(UMP_READS(pool)), NULL), UMP_ERR_BUSY, "bracket",
+                   "open already");
     assert_busy(ump_begin(&second, UMP_USES(UMP_UPDATES(other->pool), UMP_READS(pool)), NULL));
     assert_busy(look(pool, 0));
     assert_status(ump_wait(), UMP_ERR_BUSY);

@@ -42,6 +42,9 @@ template <class T> struct ump_access_of_<const T> {
 #define UMP_EXTERN_C_ extern "C"
 #define UMP_ACCESS_OF_(type) ((unsigned)ump_access_of_<type>::value)
 #define UMP_LITERAL_(tag) tag
+#define UMP_MUST_BE_PLAIN_(type) \
+    static_assert(__is_trivially_copyable(type), "nodes and arguments are copied as bytes");
+#define UMP_AT_MOST_(most, tag, ...)
 
 #else
 
@@ -52,6 +55,11 @@ template <class T> struct ump_access_of_<const T> {
 #define UMP_ACCESS_OF_(type) \
     (__builtin_types_compatible_p(__typeof__(type) *, const __typeof__(type) *) ? 1u : 3u)
 #define UMP_LITERAL_(tag) (struct tag)
+#define UMP_MUST_BE_PLAIN_(type)
+/* C only warns of surplus initialisers, and drops them. */
+#define UMP_AT_MOST_(most, tag, ...) \
+    (void)sizeof(                    \
+        char[sizeof((struct tag[]){ __VA_ARGS__ }) <= (most) * sizeof(struct tag) ? 1 : -1]),
 
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */

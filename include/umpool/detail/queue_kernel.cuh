@@ -2,6 +2,10 @@
 #ifndef UMPOOL_DETAIL_QUEUE_KERNEL_CUH
 #define UMPOOL_DETAIL_QUEUE_KERNEL_CUH
 
+#if __cplusplus < 201703L
+#error "umpool's kernels need nvcc -std=c++17 or later"
+#endif
+
 #include <cuda_runtime.h>
 #include <umpool/detail/job.h>
 
