@@ -1,0 +1,245 @@
+#include "heap/caches.h"
+
+#include "heap/regions.h"
+#include "heap/runs.h"
+#include "heap/watch.h"
+#include "platform/pages.h"
+#include "platform/util.h"
+
+#include <string.h>
+
+#define STACK_BLOCKS 128
+#define STACK_BYTES (32 * UMP_KIB)
+
+struct ump_seat ump_seats[1 << UMP_SEAT_BITS];
+static _Thread_local struct ump_cache *own_cache;
+static _Thread_local bool exiting; /* its destructor has run, so it borrows a cache for each call */
+
+static pthread_once_t started = PTHREAD_ONCE_INIT;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER; /* to add; none is ever removed */
+static struct ump_cache *_Atomic caches;
+static atomic_size_t abandoned_count;
+static _Atomic uint64_t large_allocations;
+
+static size_t capacity_of(unsigned size_class)
+{
+    return ump_clamp(STACK_BYTES / ump_class_size(size_class), 1, STACK_BLOCKS);
+}
+
+static size_t batch_of(const struct ump_stack *stack)
+{
+    return (size_t)(stack->limit - stack->bottom + 1) / 2;
+}
+
+static struct ump_cache *create(void)
+{
+    size_t bytes = sizeof(struct ump_cache);
+    struct ump_cache *cache;
+    struct ump_block *room;
+
+    for (unsigned i = 0; i < UMP_CLASSES; i++)
+        bytes += capacity_of(i) * sizeof *room;
+    bytes = ump_round_up(bytes, ump_page_size());
+    cache = ump_pages_reserve(bytes, bytes);
+    if (!cache)
+        return NULL;
+    room = cache->room;
+    for (unsigned i = 0; i < UMP_CLASSES; i++) {
+        cache->stacks[i].top = cache->stacks[i].bottom = room;
+        cache->stacks[i].limit = room += capacity_of(i);
+    }
+    pthread_mutex_init(&cache->owner.lock, NULL);
+    pthread_mutex_lock(&list_lock);
+    cache->next = caches;
+    caches = cache;
+    pthread_mutex_unlock(&list_lock);
+    return cache;
+}
+
+static struct ump_cache *adopt(void)
+{
+    for (struct ump_cache *cache = caches; cache && abandoned_count; cache = cache->next) {
+        if (cache->abandoned && atomic_exchange(&cache->abandoned, false)) {
+            abandoned_count--;
+            return cache;
+        }
+    }
+    return create();
+}
+
+static void abandon(struct ump_cache *cache)
+{
+    for (struct ump_stack *stack = cache->stacks; stack < cache->stacks + UMP_CLASSES; stack++) {
+        ump_slabs_give(stack->bottom, (size_t)(stack->top - stack->bottom));
+        stack->top = stack->bottom;
+    }
+    abandoned_count++;
+    cache->abandoned = true;
+}
+
+static void on_thread_exit(void *cache)
+{
+    exiting = true;
+    own_cache = NULL;
+    if (ump_seat_is_mine(ump_this_seat()))
+        ump_this_seat()->thread = 0;
+    abandon(cache);
+}
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&list_lock);
+    for (struct ump_cache *cache = caches; cache; cache = cache->next)
+        pthread_mutex_lock(&cache->owner.lock);
+    ump_runs_lock();
+    ump_quarantine_lock();
+}
+
+static void after_fork(void)
+{
+    ump_quarantine_unlock();
+    ump_runs_unlock();
+    for (struct ump_cache *cache = caches; cache; cache = cache->next)
+        pthread_mutex_unlock(&cache->owner.lock);
+    pthread_mutex_unlock(&list_lock);
+}
+
+/* The other threads may have been changing their stacks, so the few blocks there are forgone. */
+static void after_fork_in_child(void)
+{
+    for (struct ump_seat *seat = ump_seats; seat < ump_seats + UMP_COUNT(ump_seats); seat++)
+        if (seat->thread && !(ump_seat_is_mine(seat) && own_cache))
+            seat->thread = 0;
+    abandoned_count = 0;
+    for (struct ump_cache *cache = caches; cache; cache = cache->next) {
+        if (cache == own_cache)
+            continue;
+        for (unsigned i = 0; i < UMP_CLASSES; i++)
+            cache->stacks[i].top = cache->stacks[i].bottom;
+        abandon(cache);
+    }
+    after_fork();
+}
+
+static uint64_t count_allocations(void)
+{
+    uint64_t count = large_allocations;
+
+    for (struct ump_cache *cache = caches; cache; cache = cache->next)
+        for (unsigned i = 0; i < UMP_CLASSES; i++)
+            count += cache->stacks[i].allocations;
+    return count;
+}
+
+static void start(void)
+{
+    ump_watch_start();
+    has_exit_key = !pthread_key_create(&exit_key, on_thread_exit);
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    ump_heap_set_counter(count_allocations);
+}
+
+/* Early, so that the program's own fork handlers run outside ours, and may allocate. */
+__attribute__((constructor(101))) void ump_caches_start(void)
+{
+    pthread_once(&started, start);
+}
+
+static struct ump_cache *enter(void)
+{
+    struct ump_seat *seat = ump_this_seat();
+    struct ump_cache *cache = own_cache;
+    uintptr_t nobody = 0;
+
+    if (cache)
+        return cache;
+    ump_caches_start();
+    /* A thread whose first call came after its destructors leaves its seat to the next like it. */
+    cache = ump_seat_is_mine(seat) ? seat->cache : adopt();
+    if (cache && !exiting && has_exit_key && !pthread_setspecific(exit_key, cache)) {
+        own_cache = cache;
+        if (!ump_watching &&
+            atomic_compare_exchange_strong(&seat->thread, &nobody, ump_this_thread()))
+            seat->cache = cache;
+    }
+    return cache;
+}
+
+static void leave(struct ump_cache *cache)
+{
+    if (cache != own_cache)
+        abandon(cache);
+}
+
+static bool fill_from(struct ump_owner *owner, unsigned size_class, struct ump_stack *stack)
+{
+    const size_t batch = batch_of(stack);
+    size_t count;
+
+    if (!atomic_load_explicit(&owner->has_open[size_class], memory_order_relaxed))
+        return false;
+    count = ump_slabs_take(owner, size_class, stack->bottom + batch, batch);
+    if (count < batch)
+        memmove(stack->bottom, stack->bottom + batch - count, count * sizeof *stack->bottom);
+    stack->top = stack->bottom + count;
+    return count;
+}
+
+static bool fill(struct ump_cache *cache, unsigned size_class)
+{
+    struct ump_stack *stack = &cache->stacks[size_class];
+
+    /* Adding a slab may call CUDA, and so free, which may put blocks on this very stack. */
+    while (stack->top == stack->bottom && !fill_from(&cache->owner, size_class, stack)) {
+        for (struct ump_cache *other = caches; other && abandoned_count; other = other->next)
+            if (other->abandoned && fill_from(&other->owner, size_class, stack))
+                return true;
+        if (!ump_slab_add(&cache->owner, size_class))
+            return false;
+    }
+    return true;
+}
+
+struct ump_block ump_cache_take(unsigned size_class)
+{
+    struct ump_cache *cache = enter();
+    struct ump_block block = { NULL, NULL };
+
+    if (!cache)
+        return block;
+    if (fill(cache, size_class))
+        block = ump_stack_pop(&cache->stacks[size_class]);
+    leave(cache);
+    return block;
+}
+
+void ump_cache_give(unsigned size_class, struct ump_block block)
+{
+    struct ump_cache *cache = exiting ? NULL : enter();
+    struct ump_block oldest[STACK_BLOCKS / 2];
+    struct ump_stack *stack;
+    size_t count = 0;
+
+    if (!cache) {
+        ump_slabs_give(&block, 1);
+        return;
+    }
+    stack = &cache->stacks[size_class];
+    if (stack->top == stack->limit) {
+        count = batch_of(stack);
+        stack->top -= count;
+        memcpy(oldest, stack->bottom, count * sizeof block);
+        memmove(stack->bottom, stack->bottom + count,
+                (size_t)(stack->top - stack->bottom) * sizeof block);
+    }
+    *stack->top++ = block;
+    ump_slabs_give(oldest, count); /* last, since it too may lead back here */
+    leave(cache);
+}
+
+void ump_count_large_allocation(void)
+{
+    large_allocations++;
+}
