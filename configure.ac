@@ -63,7 +63,11 @@ dnl For programs one folder below the build root. They are real executables, not
 dnl scripts, and still find the library when the build folder is copied elsewhere.
 AC_SUBST([PROGRAM_LDFLAGS], ["-no-install '-Wl,-rpath,\$\$ORIGIN/../lib/.libs'"])
 
-AC_CONFIG_FILES([Makefile umpool.pc umpool-uninstalled.pc])
+AM_COND_IF([HAVE_CUDA], [LEGACY_PC_HOOKS=-lumpool-hooks])
+AC_SUBST([LEGACY_PC_HOOKS])
+
+AC_CONFIG_FILES([Makefile umpool.pc umpool-uninstalled.pc
+                 umpool-legacy.pc umpool-legacy-uninstalled.pc])
 AM_COND_IF([HAVE_CUDA], [AC_CONFIG_FILES([umpool-cuda.pc])])
 AC_OUTPUT
 

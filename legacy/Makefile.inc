@@ -1,0 +1,17 @@
+## The library behind `pkg-config umpool-legacy`. It has no version script, since a versioned free
+## would not satisfy the references of libc and of prebuilt libraries.
+lib_LTLIBRARIES += legacy/libumpool-legacy.la
+legacy_libumpool_legacy_la_SOURCES = legacy/family.c legacy/family.h legacy/interpose.c
+legacy_libumpool_legacy_la_LIBADD = lib/libumpool.la -ldl
+legacy_libumpool_legacy_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs
+
+legacyincludedir = $(pkgincludedir)/legacy
+legacyinclude_HEADERS = include/umpool/legacy/aliases.h include/umpool/legacy/getline_aliases.h \
+	include/umpool/legacy/libc.h
+pkgconfig_DATA += umpool-legacy.pc
+
+## Tests. They compile their programs themselves, as users do.
+relink_tests = tests/legacy/builds.sh tests/legacy/habits.sh
+TESTS += $(relink_tests)
+EXTRA_DIST += $(relink_tests) tests/legacy/programs tests/legacy/relink.sh \
+	tests/legacy/witness.c tests/legacy/witness.h
