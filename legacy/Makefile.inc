@@ -5,6 +5,15 @@ legacy_libumpool_legacy_la_SOURCES = legacy/family.c legacy/family.h legacy/inte
 legacy_libumpool_legacy_la_LIBADD = lib/libumpool.la -ldl
 legacy_libumpool_legacy_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs
 
+## A bare object, since an archive's members are linked only on demand. Not built with CFLAGS,
+## whose sanitizers or LTO would then be forced on users.
+anchordir = $(libdir)
+anchor_DATA = legacy/umpool-anchor.o
+EXTRA_legacy_libumpool_legacy_la_DEPENDENCIES = $(anchor_DATA)
+EXTRA_DIST += legacy/anchor.c
+legacy/umpool-anchor.o: legacy/anchor.c legacy/family.h
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -fPIC -c -o $@ $<
+
 legacyincludedir = $(pkgincludedir)/legacy
 legacyinclude_HEADERS = include/umpool/legacy/aliases.h include/umpool/legacy/getline_aliases.h \
 	include/umpool/legacy/libc.h

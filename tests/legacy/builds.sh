@@ -4,7 +4,7 @@
 source "${top_srcdir:?}/tests/legacy/relink.sh"
 
 nvcc=
-[[ $UMP_HAVE_CUDA != 1 ]] || nvcc=${NVCC%% *}
+[[ $UMP_HAVE_CUDA != 1 ]] || nvcc=${NVCC:?}
 foreign=$programs/foreign.c
 
 adds_no_macro() {
@@ -16,6 +16,11 @@ opts_out() {
     printf '%s\n' file malloc calloc aligned >expected
     exits 0 "${cc[@]}" -w -D_GNU_SOURCE -DUMP_KEEP_LIBC "${cflags[@]}" -c "$programs/prebuilt.c" &&
         same "${cc[@]}" -std=c89 -pedantic-errors "$programs/opts_out.c" prebuilt.o -ldl
+}
+
+libraries_first() {
+    exits 0 "${cc[@]}" -Wl,--as-needed "${cflags[@]}" "${libs[@]}" "$foreign" witness.o \
+        -o relinked && matches
 }
 
 # says PATTERN COMMAND...: it succeeds, and a line of its standard error matches.
@@ -34,6 +39,7 @@ check 'the header suits assembly files' \
 check 'opting out by file and by call, in strict C89' opts_out
 
 expect "${cc[@]}" "$foreign"
+check 'the libraries before the sources' libraries_first
 check 'no PIE' same "${cc[@]}" -O2 -fno-pie -no-pie "$foreign"
 check 'no PLT, fortified' same "${cc[@]}" -O2 -fno-plt -D_FORTIFY_SOURCE=2 "$foreign"
 check 'LTO, --as-needed' same "${cc[@]}" -O2 -flto -Wl,--as-needed "$foreign"

@@ -3,6 +3,7 @@
 # shellcheck source=tests/examples/tap.sh
 source "${top_srcdir:?}/tests/examples/tap.sh"
 
+# shellcheck disable=SC2034  # the tests read it
 programs=$top_srcdir/tests/legacy/programs
 read -ra cc <<<"${CC:?}"
 read -ra cflags < <(PKG_CONFIG_PATH=$top_builddir pkg-config --cflags umpool-legacy)
@@ -24,9 +25,9 @@ relink() {
     exits 0 "$@" witness.o "${cflags[@]}" "${libs[@]}" -o relinked
 }
 
-# matches [WRAPPER...]: ./relinked prints the same, used the heap, and drew no complaint.
+# ./relinked prints the same, used the heap, and drew no complaint.
 matches() {
-    exits 0 "$@" ./relinked <input && [[ $(<err) == 'used the heap' ]] && diff expected out >err
+    exits 0 ./relinked <input && [[ $(<err) == 'used the heap' ]] && diff expected out >err
 }
 
 same() {
