@@ -3,6 +3,7 @@
 bench_harness = bench/harness.c bench/harness.h
 bench_sources = $(bench_harness) bench/main.c bench/groups.h bench/kernels.h \
 	bench/report.c bench/report.h bench/zones.c bench/zones.h \
+	bench/child.c bench/child.h bench/groups/heap.c \
 	bench/groups/build.c bench/groups/churn.c bench/groups/cpu.c bench/groups/memory.c
 bench_gpu_sources = bench/gpu.c bench/gpu.h \
 	bench/groups/launches.c bench/groups/oversize.c bench/groups/policies.c \
@@ -26,7 +27,22 @@ bench_builder_LDFLAGS = $(PROGRAM_LDFLAGS)
 bench_builder_LDADD = lib/libumpool.la -lm
 EXTRA_bench_umpool_bench_DEPENDENCIES = bench/builder$(EXEEXT)
 
+## So does the heap group.
+noinst_PROGRAMS += bench/heap-umpool bench/heap-glibc
+bench_heap_glibc_SOURCES = bench/heap_sample.c
+bench_heap_umpool_SOURCES = bench/heap_sample.c
+bench_heap_umpool_CPPFLAGS = $(AM_CPPFLAGS) -DWITH_UMPOOL
+bench_heap_umpool_LDFLAGS = $(PROGRAM_LDFLAGS)
+bench_heap_umpool_LDADD = lib/libumpool.la
+EXTRA_bench_umpool_bench_DEPENDENCIES += bench/heap-umpool$(EXEEXT) bench/heap-glibc$(EXEEXT)
+
 if HAVE_MIMALLOC
+noinst_PROGRAMS += bench/heap-mimalloc
+bench_heap_mimalloc_SOURCES = bench/heap_sample.c
+bench_heap_mimalloc_CPPFLAGS = $(AM_CPPFLAGS) -DWITH_MIMALLOC
+bench_heap_mimalloc_LDADD = $(MIMALLOC_LIBS)
+EXTRA_bench_umpool_bench_DEPENDENCIES += bench/heap-mimalloc$(EXEEXT)
+
 noinst_PROGRAMS += bench/builder-mimalloc
 bench_builder_mimalloc_SOURCES = $(bench_builder_SOURCES)
 bench_builder_mimalloc_CPPFLAGS = $(AM_CPPFLAGS) -DWITH_MIMALLOC

@@ -11,6 +11,7 @@ void group_sparse(void);
 void group_build(void);
 void group_churn(void);
 void group_memory(void);
+void group_heap(void);
 void group_cpu(void);
 void group_policies(void);
 void group_oversize(void);

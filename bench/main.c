@@ -32,6 +32,7 @@ static const struct group {
     { "build", ANYWHERE(group_build), "allocate, fill and link nodes on the host, then free them" },
     { "churn", ANYWHERE(group_churn), "free at random and allocate, 98% full" },
     { "memory", ANYWHERE(group_memory), "memory held once built, seen from outside the library" },
+    { "heap", ANYWHERE(group_heap), "malloc and free of 16 to 256 bytes on the host" },
     { "cpu", ANYWHERE(group_cpu), "the same map without a GPU" },
     { "policies", ON_GPU(group_policies),
       "six patterns under every policy, on a quarter of the nodes" },

@@ -1,0 +1,191 @@
+/*
+ * usage: heap-umpool|heap-glibc|heap-mimalloc build|churn|pass LIVE STEPS
+ * One sample of the heap group. Prints the seconds and the peak resident bytes. Each allocator has
+ * a program of its own, which links nothing of the others.
+ */
+#include "platform/util.h"
+#include "tests/support/random.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(WITH_UMPOOL)
+#include <umpool/heap.h>
+#define ALLOCATE ump_malloc
+#define RELEASE (ump_free)
+#elif defined(WITH_MIMALLOC)
+#include <mimalloc.h>
+#define ALLOCATE mi_malloc
+#define RELEASE mi_free
+#else
+#define ALLOCATE malloc
+#define RELEASE free
+#endif
+
+#define BATCH 256
+
+struct block {
+    struct block *next;
+    uint64_t number;
+};
+
+static size_t live, steps;
+
+static _Noreturn void fail(const char *message)
+{
+    fprintf(stderr, "heap sample: %s\n", message);
+    exit(1);
+}
+
+/* From 16 to 256 bytes. */
+static inline struct block *make(uint64_t number, uint64_t *seed)
+{
+    struct block *block = ALLOCATE(16 + random_below(seed, 241));
+
+    if (!block)
+        fail("out of memory");
+    *block = (struct block){ NULL, number };
+    return block;
+}
+
+static inline void drop(struct block *block, uint64_t number)
+{
+    if (block->number != number)
+        fail("wrong result: a block was overwritten");
+    RELEASE(block);
+}
+
+static struct block *make_list(size_t count, uint64_t *seed)
+{
+    struct block *head = NULL, **end = &head;
+
+    for (size_t i = 0; i < count; i++) {
+        *end = make(i, seed);
+        end = &(*end)->next;
+    }
+    return head;
+}
+
+static void drop_list(struct block *block, size_t count)
+{
+    size_t number = 0;
+
+    for (struct block *next; block; block = next) {
+        next = block->next;
+        drop(block, number++);
+    }
+    if (number != count)
+        fail("wrong result: a list has the wrong length");
+}
+
+static double build(void)
+{
+    const double start = ump_seconds();
+    uint64_t seed = 1;
+
+    for (size_t done = 0; done < steps; done += live)
+        drop_list(make_list(live, &seed), live);
+    return ump_seconds() - start;
+}
+
+static double churn(void)
+{
+    struct block **blocks = ALLOCATE(live * sizeof(void *));
+    uint64_t seed = 1;
+    double seconds;
+
+    if (!blocks)
+        fail("out of memory");
+    for (size_t i = 0; i < live; i++)
+        blocks[i] = make(i, &seed);
+    seconds = -ump_seconds();
+    for (size_t step = 0; step < steps; step++) {
+        const size_t i = random_below(&seed, live);
+
+        drop(blocks[i], i);
+        blocks[i] = make(i, &seed);
+    }
+    seconds += ump_seconds();
+    for (size_t i = 0; i < live; i++)
+        drop(blocks[i], i);
+    RELEASE(blocks);
+    return seconds;
+}
+
+/* Short lists on their way from one thread to another. */
+static struct block *_Atomic belt[64];
+
+static void *consume(void *unused)
+{
+    for (size_t i = 0; i < steps / BATCH; i++) {
+        struct block *list;
+
+        while (!(list = belt[i % UMP_COUNT(belt)]))
+            sched_yield();
+        belt[i % UMP_COUNT(belt)] = NULL;
+        drop_list(list, BATCH);
+    }
+    return unused;
+}
+
+static double pass(void)
+{
+    const double start = ump_seconds();
+    pthread_t consumer;
+    uint64_t seed = 1;
+
+    if (pthread_create(&consumer, NULL, consume, NULL))
+        fail("cannot start a thread");
+    for (size_t i = 0; i < steps / BATCH; i++) {
+        struct block *list = make_list(BATCH, &seed);
+
+        while (belt[i % UMP_COUNT(belt)])
+            sched_yield();
+        belt[i % UMP_COUNT(belt)] = list;
+    }
+    pthread_join(consumer, NULL);
+    return ump_seconds() - start;
+}
+
+/* getrusage would count the parent's memory too. */
+static size_t peak_bytes(void)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    size_t peak = 0;
+    char line[256];
+
+    if (!status)
+        fail("cannot read /proc/self/status");
+    while (fgets(line, sizeof line, status))
+        if (!strncmp(line, "VmHWM:", 6))
+            peak = strtoull(line + 6, NULL, 10) * UMP_KIB;
+    fclose(status);
+    return peak;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        double (*run)(void);
+    } patterns[] = { { "build", build }, { "churn", churn }, { "pass", pass } };
+
+    setenv("UMPOOL_BACKEND", "host", 1);
+    if (argc == 4) {
+        live = strtoull(argv[2], NULL, 10);
+        steps = strtoull(argv[3], NULL, 10);
+    }
+    for (size_t i = 0; live && steps && i < UMP_COUNT(patterns); i++) {
+        if (!strcmp(argv[1], patterns[i].name)) {
+            const double seconds = patterns[i].run();
+
+            printf("%.9f %zu\n", seconds, peak_bytes());
+            return 0;
+        }
+    }
+    fail("usage: build|churn|pass LIVE STEPS");
+}
