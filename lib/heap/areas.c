@@ -64,7 +64,7 @@ struct ump_area *ump_area_open(size_t bytes, bool single, bool huge)
         unit->dirty = !region->zeroed;
         atomic_store_explicit(&unit->area, area, memory_order_release);
     }
-    ump_watch_add_region(area->start, bytes);
+    ump_watch_add_region(region);
     return area;
 }
 
@@ -73,7 +73,7 @@ void ump_area_close(struct ump_area *area)
     /* First, since libc may be given these addresses next. */
     for (size_t offset = 0; offset < area->bytes; offset += UMP_UNIT)
         atomic_store_explicit(&ump_unit_at(area->start + offset)->area, NULL, memory_order_release);
-    ump_watch_remove_region(area->start, area->bytes);
+    ump_watch_remove_region(area->region);
     ump_heap_region_put(area->region);
     ump_pages_release(area, record_bytes(area->bytes, area->single));
 }

@@ -24,6 +24,7 @@
 FROM_TOOL void __asan_poison_memory_region(const volatile void *start, size_t bytes);
 FROM_TOOL void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
 FROM_TOOL int __asan_address_is_poisoned(const volatile void *address);
+FROM_TOOL void __lsan_ignore_object(const void *object);
 FROM_TOOL void __lsan_register_root_region(const void *start, size_t bytes);
 FROM_TOOL void __lsan_unregister_root_region(const void *start, size_t bytes);
 
@@ -55,23 +56,25 @@ void ump_watch_start(void)
     ump_watching = __asan_address_is_poisoned || in_bounds(&probe);
 }
 
-void ump_watch_add_region(void *start, size_t bytes)
+void ump_watch_add_region(const struct ump_heap_region *region)
 {
-    /* Or what is reachable only from the heap would be called a leak. */
+    /* Or the region's record, and what is reachable only from the heap, would be called leaks. */
+    if (__lsan_ignore_object)
+        __lsan_ignore_object(region);
     if (__lsan_register_root_region)
-        __lsan_register_root_region(start, bytes);
+        __lsan_register_root_region(region->start, region->bytes);
     if (__asan_poison_memory_region)
-        __asan_poison_memory_region(start, bytes);
-    (void)VALGRIND_MAKE_MEM_NOACCESS(start, bytes);
+        __asan_poison_memory_region(region->start, region->bytes);
+    (void)VALGRIND_MAKE_MEM_NOACCESS(region->start, region->bytes);
 }
 
-void ump_watch_remove_region(void *start, size_t bytes)
+void ump_watch_remove_region(const struct ump_heap_region *region)
 {
     if (__lsan_unregister_root_region)
-        __lsan_unregister_root_region(start, bytes);
+        __lsan_unregister_root_region(region->start, region->bytes);
     if (__asan_unpoison_memory_region)
-        __asan_unpoison_memory_region(start, bytes);
-    (void)VALGRIND_MAKE_MEM_DEFINED(start, bytes);
+        __asan_unpoison_memory_region(region->start, region->bytes);
+    (void)VALGRIND_MAKE_MEM_DEFINED(region->start, region->bytes);
 }
 
 size_t ump_watch_padded(size_t size)

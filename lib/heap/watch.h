@@ -1,16 +1,15 @@
 /* Shows blocks to AddressSanitizer or Valgrind, if the program runs under one. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "heap/regions.h"
 
 /* Set by ump_watch_start(). */
 extern __attribute__((visibility("hidden"))) bool ump_watching;
 void ump_watch_start(void);
 
 /* A new region is all out of bounds. These two do nothing unless a tool is watching. */
-void ump_watch_add_region(void *start, size_t bytes);
-void ump_watch_remove_region(void *start, size_t bytes);
+void ump_watch_add_region(const struct ump_heap_region *region);
+void ump_watch_remove_region(const struct ump_heap_region *region);
 
 /* The size with a red zone after it, or SIZE_MAX. */
 size_t ump_watch_padded(size_t size);

@@ -1,0 +1,121 @@
+/* The heap's use of memory, as the kernel sees it. */
+#include "suite.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    MAPPED,
+    RESIDENT
+};
+
+static size_t process_bytes(int which)
+{
+    FILE *file = fopen("/proc/self/statm", "r");
+    char line[128], *at = line;
+    size_t pages = 0;
+
+    require(file && fgets(line, sizeof line, file), "cannot read /proc/self/statm");
+    fclose(file);
+    for (int field = 0; field <= which; field++)
+        pages = strtoull(at, &at, 10);
+    return pages * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Fills and links blocks until they make `total` bytes, or there are no more. */
+static void **build(size_t size, size_t total)
+{
+    void **head = NULL;
+
+    for (void **block; total >= size && (block = ump_malloc(size)); total -= size) {
+        memset(block, 1, size);
+        *block = head;
+        head = block;
+    }
+    return head;
+}
+
+static size_t tear_down(void **head)
+{
+    size_t count = 0;
+
+    for (void **next; head; head = next, count++) {
+        next = *head;
+        ump_free(head);
+    }
+    return count;
+}
+
+void freed_memory_goes_back(void **state)
+{
+    const size_t sizes[] = { 64, MIB, 64 * MIB }, total = 192 * MIB;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const size_t before = process_bytes(RESIDENT);
+        void **head = build(sizes[i], total);
+        const size_t mapped = process_bytes(MAPPED);
+
+        assert_in_range(process_bytes(RESIDENT), total, before + total + total / 16);
+        assert_int_equal(tear_down(head), total / sizes[i]);
+        assert_in_range(process_bytes(RESIDENT), 0, before + 24 * MIB);
+        assert_in_range(process_bytes(MAPPED), 0, mapped - total / 3);
+    }
+}
+
+void calloc_leaves_fresh_pages_alone(void **state)
+{
+    const size_t sizes[] = { 32 * KIB, MIB, 128 * MIB }, total = 128 * MIB;
+    static void *blocks[4096];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const size_t before = process_bytes(RESIDENT);
+
+        for (size_t j = 0; j < total / sizes[i]; j++)
+            assert_non_null(blocks[j] = ump_calloc(1, sizes[i]));
+        assert_in_range(process_bytes(RESIDENT), 0, before + total / 4);
+        for (size_t j = 0; j < total / sizes[i]; j++)
+            ump_free(blocks[j]);
+    }
+}
+
+/* A write would pull the page back from the GPU. The live half keeps the slabs in being. */
+void free_blocks_are_never_written(void **state)
+{
+    static unsigned char *blocks[10000];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = memset(ump_malloc(48), 9, 48);
+    for (size_t i = 1; i < COUNT_OF(blocks) - 1; i += 2)
+        ump_free(blocks[i]);
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        assert_true(all_bytes_are(blocks[i], 48, 9));
+    for (size_t i = 0; i < COUNT_OF(blocks); i += 2)
+        ump_free(blocks[i]);
+    ump_free(blocks[COUNT_OF(blocks) - 1]);
+}
+
+void running_out_is_survived(void **state)
+{
+    const size_t sizes[] = { 200, MIB, 200 }, room = 64 * MIB;
+    struct rlimit usual;
+
+    (void)state;
+    assert_int_equal(getrlimit(RLIMIT_AS, &usual), 0);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const struct rlimit tight = { process_bytes(MAPPED) + room, usual.rlim_max };
+        void **head;
+        int error;
+
+        assert_int_equal(setrlimit(RLIMIT_AS, &tight), 0);
+        errno = 0;
+        head = build(sizes[i], 16 * room);
+        error = errno;
+        assert_int_equal(setrlimit(RLIMIT_AS, &usual), 0);
+        assert_int_equal(error, ENOMEM);
+        assert_true(tear_down(head) * sizes[i] > room / 2);
+    }
+}
