@@ -29,11 +29,14 @@ conformance_sources = $(conformance_runner) \
 	tests/conformance/sums.c \
 	tests/conformance/each.c \
 	tests/conformance/walks.c \
+	tests/conformance/queues.c tests/pointers/queue_model.c \
 	tests/conformance/threads.c \
 	tests/conformance/traffic.c \
 	tests/conformance/chance.c
-conformance_kernels = tests/conformance/shapes_kernels.c tests/conformance/linked_kernels.c
-conformance_nv_objects = tests/conformance/shapes_kernels.nv.o tests/conformance/linked_kernels.nv.o
+conformance_kernels = tests/conformance/shapes_kernels.c tests/conformance/linked_kernels.c \
+	tests/conformance/queues_kernels.c
+conformance_nv_objects = tests/conformance/shapes_kernels.nv.o tests/conformance/linked_kernels.nv.o \
+	tests/conformance/queues_kernels.nv.o
 
 check_PROGRAMS += tests/conformance-real
 TESTS += tests/conformance-real

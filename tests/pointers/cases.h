@@ -1,0 +1,22 @@
+/* What reading.c and copying.c share. */
+#pragma once
+
+#include "shapes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+#define ENTRY(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+static inline int begin(void **state __attribute__((unused)))
+{
+    fixture_begin("host");
+    return 0;
+}
+
+static inline int end(void **state __attribute__((unused)))
+{
+    fixture_end();
+    return 0;
+}

@@ -1,0 +1,125 @@
+/* Kernels read standard containers that use ump::allocator. */
+#include "tests/support/check.h"
+
+#include <memory>
+#include <umpool/allocator.hpp>
+
+namespace
+{
+
+struct alignas(64) particle {
+    int id;
+    ump::vector<int> hits;
+};
+
+/* Order matters to it. */
+__host__ __device__ unsigned fold(unsigned digest, int value)
+{
+    return digest * 31 + (unsigned)value;
+}
+
+template <class Range> __device__ unsigned digest_of(Range particles)
+{
+    unsigned digest = 0;
+
+    for (const particle &one : particles) {
+        digest = fold(digest, one.id);
+        for (int hit : ump::elements(one.hits))
+            digest = fold(digest, hit);
+    }
+    return digest;
+}
+
+template <class Range>
+__global__ void read_lists(const ump::list<particle> *in_heap, Range on_stack, unsigned *digests)
+{
+    digests[0] = digest_of(ump::elements(*in_heap));
+    digests[1] = digest_of(on_stack);
+}
+
+__global__ void read_rows(const ump::vector<int> *rows, unsigned *digests)
+{
+    for (int value : ump::elements(rows[blockIdx.x]))
+        digests[blockIdx.x] = fold(digests[blockIdx.x], value);
+}
+
+/* It comes before any object with a destructor, since a skip is a longjmp. */
+void need_gpu()
+{
+    int devices = 0;
+
+    if (cudaGetDeviceCount(&devices) != cudaSuccess || !devices)
+        skip();
+}
+
+void require_reachable(const void *block)
+{
+    cudaPointerAttributes attributes;
+
+    assert_int_equal(cudaPointerGetAttributes(&attributes, block), cudaSuccess);
+    require(attributes.type != cudaMemoryTypeUnregistered, "the GPU cannot reach the heap");
+}
+
+void finish_kernel()
+{
+    assert_int_equal(cudaGetLastError(), cudaSuccess);
+    assert_int_equal(cudaDeviceSynchronize(), cudaSuccess);
+}
+
+void a_kernel_reads_a_list(void **)
+{
+    need_gpu();
+
+    auto in_heap = std::allocate_shared<ump::list<particle>>(ump::allocator<char>());
+    ump::vector<unsigned> digests(2);
+    unsigned expected = 0;
+
+    for (int i = 0; i < 1000; i++)
+        in_heap->push_back({ i * 7919 % 1000, ump::vector<int>(i % 9, i) });
+    in_heap->sort([](const particle &a, const particle &b) { return a.id < b.id; });
+
+    const ump::list<particle> on_stack = *in_heap;
+
+    for (const particle &one : on_stack) {
+        expected = fold(expected, one.id);
+        for (int hit : one.hits)
+            expected = fold(expected, hit);
+    }
+    require_reachable(in_heap.get());
+    read_lists<<<1, 1>>>(in_heap.get(), ump::elements(on_stack), digests.data());
+    finish_kernel();
+    assert_int_equal(digests[0], expected);
+    assert_int_equal(digests[1], expected);
+}
+
+void a_kernel_reads_nested_vectors(void **)
+{
+    need_gpu();
+
+    ump::vector<ump::vector<int>> rows(500);
+    ump::vector<unsigned> digests(rows.size()), expected(rows.size());
+
+    for (int i = 0; i < 500; i++) {
+        for (int k = 0; k < i; k++) {
+            rows[i].push_back(i ^ k);
+            expected[i] = fold(expected[i], i ^ k);
+        }
+    }
+    require_reachable(rows.data());
+    read_rows<<<rows.size(), 1>>>(rows.data(), digests.data());
+    finish_kernel();
+    assert_true(digests == expected);
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_kernel_reads_a_list),
+        cmocka_unit_test(a_kernel_reads_nested_vectors),
+    };
+
+    select_tests(argc, argv);
+    return cmocka_run_group_tests_name("containers", tests, NULL, NULL) != 0;
+}
