@@ -1,12 +1,13 @@
 include_HEADERS += include/umpool.h
 pkginclude_HEADERS += \
+	include/umpool/allocate.h \
 	include/umpool/atomic.h include/umpool/base.h include/umpool/field.h include/umpool/heap.h include/umpool/info.h \
 	include/umpool/kernel.h include/umpool/launch.h include/umpool/list.h \
 	include/umpool/policy.h include/umpool/pool.h include/umpool/view.h
 detaildir = $(pkgincludedir)/detail
 detail_HEADERS = include/umpool/detail/each.cuh include/umpool/detail/job.h \
 	include/umpool/detail/language.h include/umpool/detail/map.cuh \
-	include/umpool/detail/queue_kernel.cuh
+	include/umpool/detail/queue_kernel.cuh include/umpool/detail/supply.h
 
 ## All the C, without cudart or any kernel, so that tests can put the double under it.
 noinst_LTLIBRARIES += lib/libcore.la
@@ -14,7 +15,10 @@ lib_libcore_la_LIBADD = $(HWLOC_LIBS) -lm
 lib_libcore_la_SOURCES = \
 	lib/launch/bracket.c lib/launch/launch.c lib/launch/party.c lib/launch/party.h \
 	lib/launch/run.h lib/launch/run_cpu.c lib/launch/run_gpu.c lib/launch/sum.c lib/launch/sum.h \
-	lib/launch/wait.c lib/launch/wait.h \
+	lib/launch/wait.c lib/launch/stock.c lib/launch/stock.h lib/launch/stock_steps.h \
+	lib/launch/step.c lib/launch/step.h lib/launch/prefix.c lib/launch/prefix.h \
+	lib/pool/acquire_device.c lib/pool/acquire_host.c lib/pool/sides.h \
+	lib/pool/buffer.c lib/pool/buffer.h lib/pool/supply.c lib/pool/supply.h \
 	lib/pool/acquire.c lib/pool/acquire.h lib/pool/check.c lib/pool/check.h \
 	lib/pool/hazards.c lib/pool/hazards.h lib/pool/info.c lib/pool/layout.c lib/pool/layout.h \
 	lib/pool/links.c lib/pool/loss.c lib/pool/loss.h lib/pool/nodes.c \
@@ -44,7 +48,8 @@ EXTRA_DIST += lib/umpool.map
 
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/platform/cuda.c
-lib_libumpool_la_SOURCES += lib/launch/sum_kernel.cu
+lib_libumpool_la_SOURCES += lib/launch/sum_kernel.cu lib/launch/prefix_kernel.cu \
+	lib/launch/stock_kernels.cu
 else
 lib_libcore_la_SOURCES += lib/platform/cuda_none.c
 endif

@@ -59,6 +59,57 @@ UMP_INLINE_ double ump_atomic_add_double(double *target, double value)
     UMP_ADD_REAL_(double);
 }
 
+UMP_INLINE_ uint32_t ump_atomic_or_u32(uint32_t *target, uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicOr(target, value);
+#else
+    return __atomic_fetch_or(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+UMP_INLINE_ uint32_t ump_atomic_and_u32(uint32_t *target, uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicAnd(target, value);
+#else
+    return __atomic_fetch_and(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+UMP_INLINE_ uint32_t ump_atomic_load_u32(const uint32_t *source)
+{
+#ifdef __CUDA_ARCH__
+    return *(const volatile uint32_t *)source;
+#else
+    return __atomic_load_n(source, __ATOMIC_RELAXED);
+#endif
+}
+
+UMP_INLINE_ uint32_t ump_atomic_min_u32(uint32_t *target, uint32_t value)
+{
+    uint32_t old = ump_atomic_load_u32(target);
+
+#ifdef __CUDA_ARCH__
+    return value < old ? atomicMin(target, value) : old;
+#else
+    while (value < old &&
+           !__atomic_compare_exchange_n(target, &old, value, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+    return old;
+#endif
+}
+
+/** Other threads of the launch see this thread's earlier writes before its later ones. */
+UMP_INLINE_ void ump_atomic_fence(void)
+{
+#ifdef __CUDA_ARCH__
+    __threadfence();
+#else
+    __atomic_thread_fence(__ATOMIC_ACQ_REL);
+#endif
+}
+
 /** For refs too. */
 UMP_INLINE_ uint32_t ump_atomic_exchange_u32(uint32_t *target, uint32_t value)
 {

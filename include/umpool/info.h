@@ -33,7 +33,8 @@ struct ump_stats {
     uint64_t hints_given;   /**< prefetch and advice calls */
     uint64_t hints_skipped; /**< those that the GPU does not support, or that failed */
     uint64_t plans_lowered, evictions;
-    double seconds_waited; /**< by the host, for this pool's work */
+    double seconds_waited;       /**< by the host, for this pool's work */
+    uint64_t failed_allocations; /**< in kernels, as of the last wait */
 };
 
 /** What was asked of the CUDA driver for a managed pool's used range, as it reports it back. */

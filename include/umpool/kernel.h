@@ -7,6 +7,7 @@
 #define UMPOOL_KERNEL_H
 
 #include <umpool.h>
+#include <umpool/allocate.h>
 #include <umpool/atomic.h>
 #include <umpool/detail/job.h>
 
@@ -36,17 +37,17 @@
 #define UMP_GPU_OF_(name) NULL
 #endif
 
-#define UMP_DESCRIPTOR_(name, form, node_type, args_type)                                         \
-    UMP_MUST_BE_PLAIN_(node_type)                                                                 \
-    UMP_MUST_BE_PLAIN_(                                                                           \
-        args_type) static const struct ump_kernel_ name##_kernel_ = { sizeof(struct ump_kernel_), \
-                                                                      #name,                      \
-                                                                      form,                       \
-                                                                      UMP_ACCESS_OF_(node_type),  \
-                                                                      sizeof(node_type),          \
-                                                                      sizeof(args_type),          \
-                                                                      name##_cpu_,                \
-                                                                      UMP_GPU_OF_(name) };
+#define UMP_DESCRIPTOR_(name, form, node_type, args_type)                          \
+    UMP_MUST_BE_PLAIN_(node_type)                                                  \
+    UMP_MUST_BE_PLAIN_(args_type)                                                  \
+    static const struct ump_kernel_ name##_kernel_ = { sizeof(struct ump_kernel_), \
+                                                       #name,                      \
+                                                       form,                       \
+                                                       UMP_ACCESS_OF_(node_type),  \
+                                                       sizeof(node_type),          \
+                                                       sizeof(args_type),          \
+                                                       name##_cpu_,                \
+                                                       UMP_GPU_OF_(name) };
 
 #define UMP_MAP_BODY_(name, node_type, node, args_type, args)                              \
     UMP_INLINE_ void name##_body_(node_type *node UMP_UNUSED_, args_type args UMP_UNUSED_, \

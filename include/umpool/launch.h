@@ -15,11 +15,14 @@ UMP_BEGIN_C_
 /** Add to a use's access: the launch touches few of the pool's nodes. It is only a hint. */
 #define UMP_SPARSE 0x10u
 
+/** Add to a use's access: the launch frees nodes of the pool. That counts as writing it. */
+#define UMP_MAY_FREE 0x20u
+
 /** One pool of a launch. */
 struct ump_use {
     struct ump_pool *pool;
-    unsigned flags;  /**< an ump_access, and UMP_SPARSE; 0 ends the list */
-    uint32_t allocs; /**< the most nodes that the launch allocates */
+    unsigned flags;  /**< an ump_access, UMP_SPARSE, UMP_MAY_FREE; 0 ends the list */
+    uint32_t allocs; /**< the most nodes that the launch allocates, less those it has freed */
 };
 
 /** The pools of a launch. One that is named twice gets the sum of both uses. */
@@ -27,11 +30,20 @@ struct ump_uses {
     struct ump_use use[UMP_MAX_USES];
 };
 
+static inline uint32_t ump_allocs_(uint64_t most)
+{
+    return most < UMP_MAX_NODES ? (uint32_t)most : UMP_MAX_NODES;
+}
+
 /* clang-format off */
 #define UMP_USE(pool, flags) { pool, (unsigned)(flags), 0 }
 #define UMP_READS(pool) UMP_USE(pool, UMP_READ)
 #define UMP_WRITES(pool) UMP_USE(pool, UMP_WRITE)
 #define UMP_UPDATES(pool) UMP_USE(pool, UMP_READ_WRITE)
+
+/** For <umpool/allocate.h>. Both also update the pool, and one that allocates may free too. */
+#define UMP_FREES(pool) UMP_USE(pool, UMP_READ_WRITE | UMP_MAY_FREE)
+#define UMP_ALLOCATES(pool, most) { pool, UMP_READ_WRITE | UMP_MAY_FREE, ump_allocs_(most) }
 
 /** For example UMP_USES(UMP_UPDATES(vertices), UMP_READS(edges)). */
 #define UMP_USES(...) \
@@ -48,7 +60,8 @@ struct ump_uses {
 
 /**
  * Waits for all launches and ended brackets.
- * @return the first error of a launch since the last wait. After a kernel's fault, always that.
+ * @return the first error of a launch since the last wait, such as UMP_ERR_FULL if allocations
+ *         failed in a kernel. After a kernel's fault, always that.
  */
 UMP_API ump_status ump_wait(void);
 

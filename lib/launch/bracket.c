@@ -1,6 +1,6 @@
 /* Lends pools to the user's own work on the user's own stream. */
 #include "launch/party.h"
-#include "launch/wait.h"
+#include "launch/stock.h"
 
 #include "pool/hazards.h"
 #include "pool/loss.h"
@@ -70,9 +70,10 @@ static ump_status lend(struct loan *loan, struct ump_view *views)
     ump_status status = refuse_capture(loan, "ump_begin");
     int error = 0;
 
-    if (status || (status = ump_party_admit(party)) ||
-        (status = ump_party_acquire(party, UMP_SIDE_DEVICE, views)))
+    if (status || (status = ump_party_admit(party, UMP_SIDE_DEVICE)) ||
+        (status = ump_party_acquire(party, views)))
         return status;
+    error = ump_stock(party, NULL);
     for (unsigned i = 0; i < party->members && !error; i++)
         error =
             ump_hazards_lend(party->member[i].pool, party->member[i].request.access, loan->stream);

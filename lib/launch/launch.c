@@ -1,10 +1,9 @@
 /* A launch: check it, acquire its pools, run its kernel, release them. */
 #include "launch/party.h"
 #include "launch/run.h"
-#include "launch/wait.h"
+#include "launch/stock.h"
 
 #include "platform/enqueue.h"
-#include "pool/hazards.h"
 #include "pool/loss.h"
 #include "pool/pace.h"
 
@@ -37,11 +36,11 @@ static void tell_of_cpu_kernel(const struct ump_kernel_ *kernel, struct ump_runt
 static ump_status run_on_cpu(const struct ump_kernel_ *kernel, struct ump_party *party,
                              struct ump_job_ *job)
 {
-    ump_status status = ump_party_acquire(party, UMP_SIDE_HOST, job->view);
+    ump_status status = ump_party_acquire(party, job->view);
 
     if (status)
         return status;
-    job->visit = job->view[0].live;
+    ump_stock(party, &job->visit);
     ump_party_hold(party, UMP_SIDE_HOST);
     ump_party_unlock(party);
     ump_run_on_cpu(kernel, job, 1);
@@ -54,18 +53,19 @@ static ump_status run_on_cpu(const struct ump_kernel_ *kernel, struct ump_party 
 static ump_status queue_on_gpu(const struct ump_kernel_ *kernel, struct ump_party *party,
                                struct ump_job_ *job)
 {
-    struct ump_member *visited = party->of_use[0], *end = party->member + party->members;
+    struct ump_member *visited = party->of_use[0];
     const struct ump_route *route = &visited->request.nodes;
-    ump_status status = ump_party_acquire(party, UMP_SIDE_DEVICE, job->view);
+    ump_status status = ump_party_acquire(party, job->view);
     bool began = false;
-    int error = 0;
 
     if (status)
         return status;
-    job->visit = job->view[0].live;
     job->remote = route->way == UMP_WAY_MAPPED;
-    for (struct ump_member *member = party->member; member < end && !error; member++)
-        error = ump_hazards_join(member->pool, member->request.access);
+
+    int error = ump_party_join(party);
+
+    if (!error)
+        error = ump_stock(party, &job->visit);
 
     bool timed = !error && visited->request.map && ump_pace_start(visited->pool, kernel, route);
 
@@ -75,8 +75,7 @@ static ump_status queue_on_gpu(const struct ump_kernel_ *kernel, struct ump_part
         began = !(error = ump_run_on_gpu(visited->pool, kernel, job));
     if (timed && !error)
         ump_pace_stop(visited->pool);
-    for (struct ump_member *member = party->member; member < end; member++)
-        ump_hazards_note(member->pool, began ? member->request.access : UMP_READ);
+    ump_party_note(party, began);
     ump_party_release(party, !error);
     if (error && began && visited->request.access & UMP_WRITE)
         ump_loss_declare(visited->pool, error);
@@ -87,15 +86,16 @@ static ump_status run(const struct ump_kernel_ *kernel, struct ump_party *party,
 {
     struct ump_pool *visited = party->of_use[0]->pool;
     struct ump_job_ job = { .size = sizeof job, .arguments = args };
-    ump_status status = ump_party_admit(party);
+    bool on_gpu = party->device && ump_can_enqueue(kernel);
+    ump_status status = ump_party_admit(party, on_gpu ? UMP_SIDE_DEVICE : UMP_SIDE_HOST);
     struct ump_guard guard;
 
     if (status || !visited->used)
         return status;
     job.end_word = (uint32_t)ump_ceil_div(visited->used, 32);
-    if (party->device && !ump_can_enqueue(kernel))
+    if (party->device && !on_gpu)
         tell_of_cpu_kernel(kernel, visited->runtime);
-    if (!party->device || !ump_can_enqueue(kernel))
+    if (!on_gpu)
         return run_on_cpu(kernel, party, &job);
 
     int error = ump_device_enter(party->device, &guard);

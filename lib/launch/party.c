@@ -24,6 +24,11 @@ static void add(struct ump_party *party, const struct ump_use *use)
             member[0] = member[-1];
         *member = (struct ump_member){ .pool = use->pool, .request.sparse = true };
     }
+    if (use->allocs || use->flags & UMP_MAY_FREE) {
+        member->request.access = UMP_READ_WRITE;
+        member->request.changes_slots = member->request.supplied = true;
+        member->request.allocs = ump_allocs_((uint64_t)member->request.allocs + use->allocs);
+    }
     member->request.access |= use->flags & UMP_READ_WRITE;
     member->request.sparse &= (use->flags & UMP_SPARSE) != 0;
 }
@@ -32,10 +37,11 @@ static ump_status check_use(const char *name, unsigned index, const struct ump_u
 {
     if (!use->pool)
         return ump_fail(UMP_ERR_INVALID, "%s: the pool of use %u is NULL", name, index);
-    if (!(use->flags & UMP_READ_WRITE) || use->flags & ~(UMP_READ_WRITE | UMP_SPARSE))
+    if (!(use->flags & UMP_READ_WRITE) ||
+        use->flags & ~(UMP_READ_WRITE | UMP_SPARSE | UMP_MAY_FREE))
         return ump_pool_fail(use->pool, UMP_ERR_INVALID,
                              "%s: flags %#x must be UMP_READ, UMP_WRITE or both, and may add "
-                             "UMP_SPARSE",
+                             "UMP_SPARSE and UMP_MAY_FREE",
                              name, use->flags);
     return UMP_OK;
 }
@@ -90,7 +96,7 @@ void ump_party_unlock(struct ump_party *party)
         pthread_mutex_unlock(&party->member[i].pool->lock);
 }
 
-ump_status ump_party_admit(struct ump_party *party)
+ump_status ump_party_admit(struct ump_party *party, enum ump_side side)
 {
     for (unsigned i = 0; i < party->members; i++) {
         ump_status status = ump_admit(party->member[i].pool, party->member[i].request.access);
@@ -98,8 +104,14 @@ ump_status ump_party_admit(struct ump_party *party)
         if (status)
             return status;
     }
-    for (unsigned i = 0; i < party->members; i++)
-        ump_acquire_prepare(party->member[i].pool);
+    for (unsigned i = 0; i < party->members; i++) {
+        party->member[i].request.side = side;
+
+        ump_status status = ump_acquire_prepare(party->member[i].pool, &party->member[i].request);
+
+        if (status)
+            return status;
+    }
     return UMP_OK;
 }
 
@@ -113,7 +125,7 @@ static size_t taken_by_others(const struct ump_party *party, const struct ump_me
     return bytes;
 }
 
-ump_status ump_party_acquire(struct ump_party *party, enum ump_side side, struct ump_view *views)
+ump_status ump_party_acquire(struct ump_party *party, struct ump_view *views)
 {
     unsigned acquired = 0;
 
@@ -122,7 +134,6 @@ ump_status ump_party_acquire(struct ump_party *party, enum ump_side side, struct
         unsigned bit = 1u << (member - party->member);
 
         if (!(acquired & bit)) {
-            member->request.side = side;
             member->request.others_taken = taken_by_others(party, member);
 
             ump_status status = ump_acquire(member->pool, &member->request);
@@ -144,6 +155,7 @@ void ump_party_release(struct ump_party *party, bool ran)
         struct ump_member *member = &party->member[i];
 
         ump_release(member->pool, &member->request, ran);
+        member->request.routed = false;
         member->pool->stats.launches += ran;
         member->pool->stats.cpu_launches += ran && member->request.side == UMP_SIDE_HOST;
     }
@@ -167,6 +179,21 @@ void ump_party_let_go(struct ump_party *party, enum ump_side side)
         --*(side == UMP_SIDE_HOST ? &pool->cpu_holders : &pool->gpu_holders);
         pool->held_for_writing = false;
     }
+}
+
+int ump_party_join(struct ump_party *party)
+{
+    int error = 0;
+
+    for (unsigned i = 0; i < party->members && !error; i++)
+        error = ump_hazards_join(party->member[i].pool, party->member[i].request.access);
+    return error;
+}
+
+void ump_party_note(struct ump_party *party, bool began)
+{
+    for (unsigned i = 0; i < party->members; i++)
+        ump_hazards_note(party->member[i].pool, began ? party->member[i].request.access : UMP_READ);
 }
 
 ump_status ump_party_check(struct ump_party *party)

@@ -26,15 +26,19 @@ void ump_party_unlock(struct ump_party *party);
 /* For the rest, the party is locked. */
 
 /* Refuses lost and busy pools, and prepares the others. */
-ump_status ump_party_admit(struct ump_party *party);
+ump_status ump_party_admit(struct ump_party *party, enum ump_side side);
 
 /* Acquires the pools in the order of the uses, so that those named first get the room. */
-ump_status ump_party_acquire(struct ump_party *party, enum ump_side side, struct ump_view *views);
+ump_status ump_party_acquire(struct ump_party *party, struct ump_view *views);
 void ump_party_release(struct ump_party *party, bool ran);
 
 /* Keeps the pools while the locks are not held. */
 void ump_party_hold(struct ump_party *party, enum ump_side side);
 void ump_party_let_go(struct ump_party *party, enum ump_side side);
+
+/* Before and after queuing on the main stream. Joining returns a CUDA error. */
+int ump_party_join(struct ump_party *party);
+void ump_party_note(struct ump_party *party, bool began);
 
 /* With UMPOOL_CHECK, waits for the pools' work and shuts them. The device is entered, if any. */
 ump_status ump_party_check(struct ump_party *party);

@@ -12,7 +12,10 @@
 void ump_run_on_cpu(const struct ump_kernel_ *kernel, const struct ump_job_ *job, uint32_t unit)
 {
     size_t words = job->end_word - job->first_word, threads = (size_t)omp_get_max_threads();
-    size_t step = ump_round_up(ump_clamp(words / threads / PIECES_PER_THREAD, 1, MOST_WORDS), unit);
+    size_t step =
+        ump_round_up(ump_clamp(words / threads / PIECES_PER_THREAD, 1,
+                               MOST_WORDS * (size_t)(kernel->form == UMP_FORM_STEP_ ? 32 : 1)),
+                     unit);
     size_t pieces = ump_ceil_div(words, step);
 
     if (threads == 1 || pieces == 1 ||

@@ -17,7 +17,8 @@ int ump_run_on_gpu(struct ump_pool *pool, const struct ump_kernel_ *kernel, stru
 
     job->stream = device->main.stream;
     job->words_per_warp = (uint32_t)ump_clamp((job->end_word - job->first_word) / warps, 1, most);
-    atomic_store_explicit(&device->last_kernel, kernel->name, memory_order_relaxed);
+    if (kernel->form != UMP_FORM_STEP_)
+        atomic_store_explicit(&device->last_kernel, kernel->name, memory_order_relaxed);
 
     ump_marker marker = ump_timeline_open(device, job->stream);
     int error = ump_enqueue(kernel, job);

@@ -119,7 +119,7 @@ static ump_status sum_locked(struct ump_pool *pool, struct ump_field field, doub
                                   .view = { ump_pool_view(pool, used) } };
 
     if (used && !(is_on_card(pool) && !try_on_card(pool, job, &args))) {
-        status = ump_acquire_to_look(pool);
+        status = ump_acquire_to_look(pool, UMP_READ);
         if (status)
             return status;
         ump_run_on_cpu(&kernel, &job, args.words_per_part);

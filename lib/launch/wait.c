@@ -1,23 +1,7 @@
 /* Waiting for all launches, and the errors that they leave. */
-#include "launch/wait.h"
-
+#include "pool/acquire.h"
 #include "pool/loss.h"
 #include <umpool/launch.h>
-
-ump_status ump_remember_for_wait(ump_status status)
-{
-    struct ump_runtime *runtime = status ? ump_runtime_peek() : NULL;
-
-    if (!runtime)
-        return status;
-    pthread_mutex_lock(&runtime->lock);
-    if (!runtime->launch_error) {
-        runtime->launch_error = status;
-        snprintf(runtime->launch_message, sizeof runtime->launch_message, "%s", ump_last_message());
-    }
-    pthread_mutex_unlock(&runtime->lock);
-    return status;
-}
 
 static ump_status take_launch_error(struct ump_runtime *runtime)
 {
@@ -69,6 +53,36 @@ static ump_status explain(struct ump_runtime *runtime, struct ump_device *device
     return UMP_ERR_DEVICE;
 }
 
+/* The next pool whose kernels allocated or freed, locked. One in another thread's hands is left. */
+static struct ump_pool *lock_pool_in_flux(struct ump_runtime *runtime, uint64_t after_serial)
+{
+    pthread_mutex_lock(&runtime->lock);
+
+    struct ump_pool *pool = runtime->first_pool;
+
+    for (; pool; pool = pool->next) {
+        if (pool->serial <= after_serial || pthread_mutex_trylock(&pool->lock))
+            continue;
+        if (pool->slots_in_flux && !pool->held_for_writing && !pool->lost_by)
+            break;
+        pthread_mutex_unlock(&pool->lock);
+    }
+    pthread_mutex_unlock(&runtime->lock);
+    return pool;
+}
+
+static void settle_pools(struct ump_runtime *runtime)
+{
+    uint64_t serial = 0;
+
+    for (struct ump_pool *pool;
+         runtime->pools_in_flux && (pool = lock_pool_in_flux(runtime, serial));) {
+        ump_remember_for_wait(ump_acquire_slots(pool, UMP_READ));
+        serial = pool->serial;
+        pthread_mutex_unlock(&pool->lock);
+    }
+}
+
 ump_status ump_wait(void)
 {
     struct ump_runtime *runtime = ump_runtime_peek();
@@ -87,6 +101,8 @@ ump_status ump_wait(void)
         if (error && !status)
             status = explain(runtime, device, error);
     }
+    if (!status)
+        settle_pools(runtime);
     ump_range_close(platform, opened, (struct ump_span){ .name = "ump_wait", .category = "wait" });
     if (status != UMP_ERR_LOST) {
         ump_status earlier = take_launch_error(runtime);

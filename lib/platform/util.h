@@ -47,3 +47,10 @@ static inline double ump_seconds(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
+
+/* Scratch bytes for a prefix sum of that many counts: CUB keeps some state for each tile of them.
+ */
+static inline size_t ump_prefix_room(size_t count)
+{
+    return ump_round_up(count / 16 + 8 * UMP_KIB, 256);
+}

@@ -13,11 +13,15 @@ struct ump_request {
     unsigned access;
     const void *map; /* the kernel, if it is a map */
     bool sparse;
+    bool changes_slots; /* it writes the bitmap */
+    bool supplied;      /* by the calls of <umpool/allocate.h> */
+    uint32_t allocs;
+    uint32_t slots;      /* the used range and what it may allocate; set by preparing */
     size_t others_taken; /* on the card, by the launch's other pools */
 
     /* Filled in for the device */
     struct ump_view view;
-    struct ump_route nodes, bitmap;
+    struct ump_route nodes, bitmap, supply;
     bool routed;
     const char *why;
 };
@@ -34,7 +38,7 @@ ump_status ump_admit(struct ump_pool *pool, unsigned access);
 ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access);
 
 /* Ends the host's access, ahead of a launch on either side, and brings pool->used up to date. */
-void ump_acquire_prepare(struct ump_pool *pool);
+ump_status ump_acquire_prepare(struct ump_pool *pool, struct ump_request *request);
 
 /*
  * Makes the nodes current on that side. For the host it waits. For the device it only queues; the
@@ -46,10 +50,10 @@ void ump_release(struct ump_pool *pool, const struct ump_request *request, bool 
 /*
  * For the library's own reads, which ask no policy, count no turn and end no pointer's life.
  * The first gives a device view of nodes that are on the card, and returns a CUDA error; the caller
- * has entered the device. The second makes the host's nodes good to read.
+ * has entered the device. The second makes the host's nodes current, and waits as `access` needs.
  */
 int ump_acquire_in_place(struct ump_pool *pool, uint32_t used, struct ump_view *view);
-ump_status ump_acquire_to_look(struct ump_pool *pool);
+ump_status ump_acquire_to_look(struct ump_pool *pool, unsigned access);
 
 /* As ump_acquire for the host, but it takes the lock itself. */
 ump_status ump_acquire_for_host(struct ump_pool *pool, unsigned access);

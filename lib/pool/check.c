@@ -16,7 +16,7 @@ void ump_check_protect(struct ump_pool *pool, unsigned access)
 
 void ump_check_close(struct ump_pool *pool)
 {
-    if (!pool->runtime->platform.options.check || pool->gpu_holders ||
+    if (!pool->runtime->platform.options.check || pool->is_buffer || pool->gpu_holders ||
         ump_hazards_pending(pool, UMP_WRITE))
         return;
     ump_check_protect(pool, pool->nodes_open | (pool->cpu_holders ? UMP_READ : 0));

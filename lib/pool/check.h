@@ -11,7 +11,7 @@ void ump_check_protect(struct ump_pool *pool, unsigned access);
 /* The library's own work on a pool lies between these. The caller holds the pool's lock. */
 static inline void ump_check_open(struct ump_pool *pool)
 {
-    if (pool->runtime->platform.options.check)
+    if (pool->runtime->platform.options.check && !pool->is_buffer)
         ump_check_protect(pool, UMP_READ_WRITE);
 }
 

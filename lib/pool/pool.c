@@ -22,8 +22,8 @@ size_t ump_pool_reach(size_t stride, size_t slots)
     return (stride <= UMP_STAGED_NODE_MAX_ ? ump_round_up(slots, 32) : slots) * stride;
 }
 
-static int create_region(struct ump_pool *pool, struct ump_region *region,
-                         const struct ump_backend *backend, size_t bytes)
+int ump_pool_add_region(struct ump_pool *pool, struct ump_region *region,
+                        const struct ump_backend *backend, size_t bytes)
 {
     struct ump_platform *platform = &pool->runtime->platform;
     struct ump_guard guard;
@@ -49,7 +49,7 @@ static int create_region(struct ump_pool *pool, struct ump_region *region,
 
 static void release_memory(struct ump_pool *pool)
 {
-    struct ump_region *regions[] = { &pool->nodes, &pool->bitmap };
+    struct ump_region *regions[] = { &pool->nodes, &pool->bitmap, &pool->supply };
     struct ump_guard guard;
     bool entered = pool->device && !ump_device_enter(pool->device, &guard);
 
@@ -72,10 +72,10 @@ static bool reserve(struct ump_pool *pool, const struct ump_backend *backend, ui
 {
     size_t stride = pool->head.stride;
 
-    if (!create_region(pool, &pool->nodes, backend,
-                       ump_pool_reach(stride, max_nodes + (size_t)1)) &&
-        !create_region(pool, &pool->bitmap, pool->device ? &ump_backend_mirror : backend,
-                       ump_slots_bitmap_bytes(max_nodes)) &&
+    if (!ump_pool_add_region(pool, &pool->nodes, backend,
+                             ump_pool_reach(stride, max_nodes + (size_t)1)) &&
+        !ump_pool_add_region(pool, &pool->bitmap, pool->device ? &ump_backend_mirror : backend,
+                             ump_slots_bitmap_bytes(max_nodes)) &&
         ump_slots_init(&pool->slots, (uint32_t *)pool->bitmap.host, max_nodes, stride))
         return true;
     release_memory(pool);
@@ -233,7 +233,11 @@ ump_status ump_pool_destroy(struct ump_pool *pool)
         pthread_mutex_unlock(&pool->lock);
         return status;
     }
+    /* Allocations that failed in its kernels are still to be reported. */
+    if (pool->slots_in_flux && !(pool->device && pool->device->failure))
+        ump_acquire_slots(pool, UMP_READ);
     status = finish_work(pool);
+    pool->runtime->pools_in_flux -= pool->slots_in_flux;
     ump_runtime_remove(pool->runtime, pool);
     ump_check_open(pool);
     release_memory(pool);
@@ -253,6 +257,7 @@ ump_status ump_pool_reset(struct ump_pool *pool)
 
     if (!status) {
         ump_slots_clear(&pool->slots);
+        pool->relinks++;
         /* No byte is worth fetching, but managed pages stay where they are until moved. */
         if (!pool->nodes.backend->unified) {
             pool->nodes.host_current = true;

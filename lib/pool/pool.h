@@ -32,13 +32,16 @@ struct ump_pool {
     ump_policy_function policy;
     uint64_t serial;
     bool sized_by_user;
+    bool is_buffer;                   /* the library's own, with no slots: see buffer.h */
     struct ump_pool *previous, *next; /* under the runtime's lock */
 
     pthread_mutex_t lock; /* for the rest */
     struct ump_region nodes, bitmap;
+    struct ump_region supply; /* once a launch has allocated or freed */
     struct ump_hazards hazards;
     unsigned nodes_open; /* the access that the host has to the nodes */
     uint32_t used;       /* slots, as of the last launch */
+    bool slots_in_flux;  /* a kernel may have changed the bitmap, and `used` is only a bound */
     bool recount;        /* the host may have changed the bitmap since */
 
     /* Brackets and CPU launches keep the pool without keeping the lock. */
@@ -47,7 +50,8 @@ struct ump_pool {
     struct ump_view device_view; /* of the last GPU launch */
 
     struct ump_paces *paces; /* once a launch has been timed */
-    uint64_t last_launch;    /* by the device's count, for eviction */
+    uint64_t relinks; /* by the library, of all its lists at once; an order is good for one value */
+    uint64_t last_launch; /* by the device's count, for eviction */
     struct ump_turn turn, past[UMP_TURNS];
     uint32_t past_turns;
     int lost_by; /* a CUDA error */
@@ -75,6 +79,10 @@ static inline struct ump_view ump_pool_view(const struct ump_pool *pool, uint32_
                               .back_link = pool->head.back_link,
                               .slots = slots };
 }
+
+/* Returns a CUDA error. */
+int ump_pool_add_region(struct ump_pool *pool, struct ump_region *region,
+                        const struct ump_backend *backend, size_t bytes);
 
 /* The bytes that a kernel may touch: a map moves small nodes in whole groups of 32. */
 size_t ump_pool_reach(size_t stride, size_t slots);

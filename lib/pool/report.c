@@ -96,7 +96,8 @@ void ump_report_print(struct ump_runtime *runtime)
         for (const struct ump_row *row = runtime->first_row; row; row = row->next)
             print_row(&row->stats);
         for (const struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next)
-            print_row(&pool->stats);
+            if (!pool->is_buffer)
+                print_row(&pool->stats);
     }
     runtime->reported = true;
     pthread_mutex_unlock(&runtime->lock);

@@ -42,7 +42,7 @@ size_t ump_room_cost(size_t bytes)
 
 size_t ump_room_taken(const struct ump_pool *pool)
 {
-    return pool->nodes.held + pool->bitmap.held;
+    return pool->nodes.held + pool->bitmap.held + pool->supply.held;
 }
 
 void ump_room_drop(struct ump_region *region)
@@ -115,7 +115,8 @@ static bool evict_a_pool(struct ump_pool *pool)
     ump_check_open(victim);
 
     bool gone = !ump_device_note(pool->device, ump_room_vacate(victim, &victim->nodes)) &&
-                !ump_device_note(pool->device, ump_room_vacate(victim, &victim->bitmap));
+                !ump_device_note(pool->device, ump_room_vacate(victim, &victim->bitmap)) &&
+                !ump_device_note(pool->device, ump_room_vacate(victim, &victim->supply));
 
     ump_check_close(victim);
     victim->stats.evictions += gone;

@@ -16,11 +16,9 @@ struct attempt {
     struct ump_route *route;
 };
 
-/* Copies go faster from locked pages, but work without, and a small region is not worth it. */
 static void lock_pages(const struct attempt *a)
 {
-    if (a->need->reach > UMP_BLOCK && !a->region->cannot_expose)
-        ump_travel_expose(a->pool, a->region, a->need->reach);
+    ump_travel_speed_up(a->pool, a->region, a->need->bytes - a->need->blank);
 }
 
 static int hold(const struct attempt *a)
@@ -49,7 +47,9 @@ static int by_device(const struct attempt *a)
         return error;
     advise(a);
     a->route->address = a->region->card;
-    return ump_travel_out(a->pool, a->region, a->need->bytes);
+    /* Blank managed pages are sent too, or the kernel would fault on each. */
+    return ump_travel_out(a->pool, a->region,
+                          a->need->bytes - (a->region->backend->unified ? 0 : a->need->blank));
 }
 
 static int by_paging(const struct attempt *a)

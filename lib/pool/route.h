@@ -16,6 +16,7 @@ enum ump_way {
 
 struct ump_need {
     size_t bytes; /* that hold nodes */
+    size_t blank; /* the last of those, which hold none yet */
     size_t reach; /* that the kernel may touch */
     size_t room;
     bool writes, map;

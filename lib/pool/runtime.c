@@ -99,8 +99,24 @@ void ump_runtime_remove(struct ump_runtime *runtime, struct ump_pool *pool)
     pthread_mutex_lock(&runtime->lock);
     *(pool->previous ? &pool->previous->next : &runtime->first_pool) = pool->next;
     *(pool->next ? &pool->next->previous : &runtime->last_pool) = pool->previous;
-    ump_report_retire(runtime, &pool->stats);
+    if (!pool->is_buffer)
+        ump_report_retire(runtime, &pool->stats);
     pthread_mutex_unlock(&runtime->lock);
+}
+
+ump_status ump_remember_for_wait(ump_status status)
+{
+    struct ump_runtime *runtime = status ? ump_runtime_peek() : NULL;
+
+    if (!runtime)
+        return status;
+    pthread_mutex_lock(&runtime->lock);
+    if (!runtime->launch_error) {
+        runtime->launch_error = status;
+        snprintf(runtime->launch_message, sizeof runtime->launch_message, "%s", ump_last_message());
+    }
+    pthread_mutex_unlock(&runtime->lock);
+    return status;
 }
 
 void ump_copy_out(void *to, size_t to_size, const void *from, size_t from_size)

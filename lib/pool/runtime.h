@@ -17,6 +17,7 @@ struct ump_runtime {
 
     ump_status launch_error; /* the first since the last wait */
     char launch_message[UMP_MESSAGE_SIZE];
+    atomic_uint pools_in_flux; /* whose bitmaps the next wait must fetch */
     atomic_bool told_of_cpu_kernel;
 };
 
@@ -28,6 +29,9 @@ struct ump_runtime *ump_runtime_peek(void);
 
 void ump_runtime_add(struct ump_runtime *runtime, struct ump_pool *pool);
 void ump_runtime_remove(struct ump_runtime *runtime, struct ump_pool *pool);
+
+/* Keeps this thread's latest failure, if it is the first, for ump_wait. Returns `status`. */
+ump_status ump_remember_for_wait(ump_status status);
 
 /* Copies a public struct out to a caller whose idea of its size may differ. */
 void ump_copy_out(void *to, size_t to_size, const void *from, size_t from_size);

@@ -47,6 +47,7 @@ int ump_travel_home(struct ump_pool *pool, struct ump_region *region)
 {
     if (region->host_current)
         return 0;
+    ump_travel_speed_up(pool, region, region->extent);
 
     int error = move_range(pool, region, false, 0, region->extent);
 
@@ -83,6 +84,12 @@ void ump_travel_advise(struct ump_region *region, enum ump_prefer prefer, bool r
      * that we do not know of, from its own faults. */
     if (kept_both && !region->backend->keeps_both(region) && region->device_current)
         region->host_current = region->device_current = false;
+}
+
+void ump_travel_speed_up(struct ump_pool *pool, struct ump_region *region, size_t bytes)
+{
+    if (bytes > UMP_BLOCK && !region->cannot_expose)
+        ump_travel_expose(pool, region, bytes);
 }
 
 int ump_travel_expose(struct ump_pool *pool, struct ump_region *region, size_t bytes)

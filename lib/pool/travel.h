@@ -16,5 +16,8 @@ int ump_travel_out(struct ump_pool *pool, struct ump_region *region, size_t byte
 
 void ump_travel_advise(struct ump_region *region, enum ump_prefer prefer, bool read_mostly);
 
+/* Copies go faster from locked pages, but work without, and a small region is not worth it. */
+void ump_travel_speed_up(struct ump_pool *pool, struct ump_region *region, size_t bytes);
+
 /* Lets the GPU reach that much of the host's pages, waiting for the pool's work if it must. */
 int ump_travel_expose(struct ump_pool *pool, struct ump_region *region, size_t bytes);

@@ -440,6 +440,16 @@ void ump_slots_clear(struct ump_slots *slots)
     start_over(slots, 0);
 }
 
+uint32_t ump_slots_adopt(struct ump_slots *slots, uint32_t bound)
+{
+    slots->mark = (uint32_t)ump_max(slots->mark, ump_ceil_div(bound, 32));
+
+    uint32_t used = ump_slots_used(slots);
+
+    start_over(slots, (uint32_t)ump_ceil_div(used, 32));
+    return used;
+}
+
 uint32_t ump_slots_trim(struct ump_slots *slots)
 {
     uint32_t used = ump_slots_used(slots), words = (uint32_t)ump_ceil_div(used, 32);

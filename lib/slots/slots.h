@@ -69,6 +69,8 @@ uint64_t ump_slots_count(struct ump_slots *slots);
 
 /* These need the slots to themselves. */
 void ump_slots_clear(struct ump_slots *slots);
+/* After `live` was changed from outside, below slot `bound`. Returns as ump_slots_used. */
+uint32_t ump_slots_adopt(struct ump_slots *slots, uint32_t bound);
 uint32_t ump_slots_trim(struct ump_slots *slots); /* as ump_slots_used; makes the next one quick */
 
 /*

@@ -18,6 +18,7 @@ static void run(const void *data)
     struct ump_job_ job = payload->job;
 
     job.arguments = payload->arguments;
+    job.serial = true;
     payload->cpu(&job);
 }
 
@@ -28,6 +29,8 @@ static size_t list_ranges(const struct ump_kernel_ *kernel, const struct ump_job
     const struct ump_view *view = job->view;
     size_t count = 0;
 
+    if (kernel->form == UMP_FORM_STEP_)
+        return 0;
     ranges[count++] = (struct dbl_range){ job->visit, job->end_word * sizeof *job->visit };
     if (kernel->form == UMP_FORM_MAP_) {
         size_t first = (size_t)job->first_word * 32, end = (size_t)job->end_word * 32;

@@ -18,12 +18,15 @@ struct ump_job_ {
     struct CUstream_st *stream;
     uint32_t words_per_warp; /* 1 to 32 */
     bool remote;             /* the visited nodes are in host memory, across the bus */
+    bool serial;             /* a CPU entry that would start threads of its own must not */
     struct ump_view view[UMP_MAX_USES];
 };
 
+/* The range of a step is of plain indices, and its arguments say what it touches. */
 enum ump_form_ {
     UMP_FORM_MAP_,
-    UMP_FORM_EACH_
+    UMP_FORM_EACH_,
+    UMP_FORM_STEP_
 };
 
 struct ump_kernel_ {

@@ -1,0 +1,17 @@
+/* The exclusive prefix sum of 32-bit counts, in place. */
+#pragma once
+
+#include "launch/step.h"
+
+struct ump_prefix_args {
+    uint32_t *counts;
+    void *room;
+    size_t room_bytes;
+};
+
+UMP_GPU_ENTRY(prefix_sum);
+
+#ifndef __CUDACC__
+/* `room` has ump_prefix_room(count) bytes. To get the total, pass one count more. */
+void ump_prefix_sum(struct ump_runner *runner, uint32_t *counts, size_t count, void *room);
+#endif

@@ -1,0 +1,11 @@
+#include "launch/prefix.h"
+
+#include <cub/device/device_scan.cuh>
+
+int ump_prefix_sum_on_gpu(const ump_job_ *job)
+{
+    ump_prefix_args args = *(const ump_prefix_args *)job->arguments;
+
+    return cub::DeviceScan::ExclusiveSum(args.room, args.room_bytes, args.counts, job->end_word,
+                                         job->stream);
+}

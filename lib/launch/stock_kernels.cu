@@ -1,0 +1,1 @@
+#include "launch/stock_steps.h"

@@ -1,0 +1,55 @@
+/* Fills a launch's supply: the lowest holes of the used range, and then the slots beyond it. */
+#pragma once
+
+#include "launch/step.h"
+#include <umpool/detail/supply.h>
+
+struct stock {
+    struct ump_supply_ *supply;
+    const uint32_t *live;
+    uint32_t *counts;
+    ump_ref *holes;
+    uint32_t used, words, slots, allocs, stripes;
+};
+
+UMP_INLINE_ uint32_t holes_of(const struct stock *s, uint32_t word)
+{
+    const uint32_t holes = ~s->live[word] & (word ? ~0u : ~1u);
+
+    return word == s->words - 1 ? holes & ~0u >> (31 - (s->used - 1) % 32) : holes;
+}
+
+/* One count more than there are words, which the prefix sum turns into the total. */
+UMP_STEP(stock_count, struct stock, s, word)
+{
+    s->counts[word] = word < s->words ? ump_count_bits(holes_of(s, word)) : 0;
+}
+
+/* Four threads to a word keep the stores of a warp close together. */
+UMP_STEP(stock_list, struct stock, s, index)
+{
+    const uint32_t word = index / 4, from = index % 4 * 8, holes = holes_of(s, word);
+    uint32_t at = s->counts[word] + ump_count_bits(holes & ((1u << from) - 1));
+
+    for (uint32_t bit = from; bit < from + 8 && at < s->allocs; bit++)
+        if (holes >> bit & 1)
+            s->holes[at++] = word * 32 + bit;
+}
+
+UMP_STEP(stock_open, struct stock, s, unused)
+{
+    struct ump_supply_ *supply = s->supply;
+    const uint32_t holes = s->words ? s->counts[s->words] : 0, first_fresh = s->used ? s->used : 1;
+    const uint32_t vacant = holes + (s->slots - first_fresh);
+
+    (void)unused;
+    supply->holes = s->holes;
+    supply->hole_count = holes;
+    supply->first_fresh = first_fresh;
+    supply->tickets = vacant < s->allocs ? vacant : s->allocs;
+    supply->stripes = s->stripes;
+    supply->reuses = s->allocs != 0;
+    supply->freed.value = 0;
+    for (uint32_t stripe = 0; stripe < UMP_STRIPES_; stripe++)
+        supply->dealt[stripe].value = 0;
+}

@@ -1,0 +1,58 @@
+#include "pool/supply.h"
+
+#include <inttypes.h>
+#include <umpool/allocate.h>
+
+struct ump_supply_layout ump_supply_layout(uint32_t used, uint32_t allocs)
+{
+    size_t words = ump_ceil_div(used, 32) + 1, array = ump_round_up(words * sizeof(uint32_t), 256);
+    struct ump_supply_layout layout = { .snapshot = sizeof(struct ump_supply_) };
+
+    layout.counts = layout.snapshot + array;
+    layout.prefix = layout.counts + array;
+    layout.holes = layout.prefix + ump_prefix_room(words);
+    layout.bytes = layout.holes + ump_min(used, allocs) * sizeof(ump_ref);
+    return layout;
+}
+
+ump_status ump_supply_reserve(struct ump_pool *pool)
+{
+    size_t bytes = ump_supply_layout(pool->slots.max_nodes + 1, UINT32_MAX).bytes;
+
+    if (pool->supply.host || !ump_pool_add_region(pool, &pool->supply, pool->bitmap.backend, bytes))
+        return UMP_OK;
+    return ump_pool_fail(pool, UMP_ERR_NOMEM,
+                         "cannot reserve %s of addresses for its kernels' allocations",
+                         ump_size_text(bytes).text);
+}
+
+void ump_supply_report(struct ump_pool *pool)
+{
+    struct ump_mishaps_ *mishaps = (struct ump_mishaps_ *)pool->supply.host;
+
+    if (!mishaps || !(mishaps->failed_allocs || mishaps->bad_frees))
+        return;
+    if (mishaps->failed_allocs)
+        ump_remember_for_wait(ump_pool_fail(
+            pool, UMP_ERR_FULL,
+            "%" PRIu64 " allocations failed in kernels; declare more with UMP_ALLOCATES, or if its "
+            "%" PRIu32 " nodes were all in use, raise max_nodes in its config",
+            mishaps->failed_allocs, pool->slots.max_nodes));
+    if (mishaps->bad_frees)
+        ump_remember_for_wait(ump_pool_fail(pool, UMP_ERR_NOT_LIVE,
+                                            "kernels freed %" PRIu64
+                                            " refs that were not live, such as %" PRIu32,
+                                            mishaps->bad_frees, mishaps->bad_ref));
+    pool->stats.failed_allocations += mishaps->failed_allocs;
+    *mishaps = (struct ump_mishaps_){ 0 };
+    pool->supply.device_current = false;
+}
+
+void ump_undeclared_(void)
+{
+    static atomic_bool told;
+
+    ump_record_failure(UMP_ERR_INVALID, atomic_exchange(&told, true),
+                       "a kernel allocates or frees without UMP_ALLOCATES or UMP_FREES");
+    ump_remember_for_wait(UMP_ERR_INVALID);
+}

@@ -1,0 +1,22 @@
+/* The memory behind a pool's allocations in kernels. The caller holds the pool's lock. */
+#pragma once
+
+#include "pool/pool.h"
+#include <umpool/detail/supply.h>
+
+/* Offsets from the struct ump_supply_ at the start. */
+struct ump_supply_layout {
+    size_t snapshot; /* of the bitmap, for a launch that changes the pool that it visits */
+    size_t counts;   /* of holes before each word of the bitmap, and in all */
+    size_t prefix;   /* room for adding those up */
+    size_t holes;
+    size_t bytes;
+};
+
+struct ump_supply_layout ump_supply_layout(uint32_t used, uint32_t allocs);
+
+/* Reserves pool->supply, the first time. */
+ump_status ump_supply_reserve(struct ump_pool *pool);
+
+/* Logs what went wrong in kernels, for the next wait, and forgets it. The counts are at home. */
+void ump_supply_report(struct ump_pool *pool);
