@@ -9,6 +9,10 @@
 
 #define LONG_PHASE_LAUNCHES 16
 
+/* In less time than these give, page faults cannot have fetched much of the heap. */
+#define GLANCE_SECONDS 1e-3
+#define GLANCE_SECONDS_A_BYTE 3e-11
+
 static void follow(ump_policy_function policy, const char *why, const struct ump_facts *facts,
                    struct ump_plan *plan)
 {
@@ -78,11 +82,30 @@ static void for_host(const struct ump_facts *facts, struct ump_plan *plan)
     };
 }
 
+/* A synchronisation may be for one counter, so the host fetches what it touches and no more. */
+static void for_unseen_host(const struct ump_facts *facts, struct ump_plan *plan)
+{
+    double glance = GLANCE_SECONDS + GLANCE_SECONDS_A_BYTE * (double)facts->bytes;
+
+    if (facts->event == UMP_EVENT_HOST)
+        *plan = (struct ump_plan){ .prefer = facts->prefer, .why = "the host may touch little" };
+    else if (facts->bytes > facts->room)
+        follow(ump_policy_zero_copy, "it does not fit on the GPU", facts, plan);
+    else if (!facts->on_device)
+        follow(ump_policy_prefetch, "it fits, and is not all on the GPU", facts, plan);
+    else if (facts->host_seconds > glance)
+        follow(ump_policy_prefetch, "the host had time to fetch much of it", facts, plan);
+    else
+        follow(ump_policy_demand, "it is on the GPU, but for a few pages", facts, plan);
+}
+
 void ump_policy_auto(const struct ump_facts *facts, struct ump_plan *plan)
 {
     bool fits = facts->bytes <= facts->room;
 
-    if (facts->event == UMP_EVENT_HOST)
+    if (facts->host_unseen)
+        for_unseen_host(facts, plan);
+    else if (facts->event == UMP_EVENT_HOST)
         for_host(facts, plan);
     else if (!fits && facts->map)
         stream_or_map("it does not fit on the GPU", true, facts, plan);

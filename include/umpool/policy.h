@@ -53,6 +53,14 @@ struct ump_facts {
      * timed twice, which is done only on the mirror and from 32 MiB.
      */
     double streamed_pace, mapped_pace;
+
+    /**
+     * The heap: the host's touches are not seen. So a host event is only a synchronisation, and
+     * `on_device` says where the bytes were last sent. At a launch, `host_seconds` is how long the
+     * host has computed since the first synchronisation after the launch before; 0 without one.
+     */
+    bool host_unseen;
+    double host_seconds;
 };
 
 /** A plan that cannot be met is lowered to one that can, and the statistics count that. */

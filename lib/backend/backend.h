@@ -66,6 +66,15 @@ static inline bool ump_region_is_exclusive(const struct ump_region *region)
 /* The addresses that a managed region of that size takes. */
 size_t ump_managed_cost(size_t bytes);
 
+/* Those taken on that card. The count belongs to the process, as the heap outlives a runtime. */
+_Atomic size_t *ump_managed_reserved(const struct ump_device *device);
+
+/* Whether all managed reservations, with one more of that size, fit in the card's free memory. */
+bool ump_card_can_back(struct ump_device *device, size_t bytes);
+
+/* Why the build or the card has no managed memory, or NULL. */
+const char *ump_managed_lacking(const struct ump_device *device);
+
 struct ump_wish {
     const char *pool;
     const char *backend; /* or NULL */
@@ -80,6 +89,10 @@ struct ump_choice {
     const char *reason; /* static */
     size_t bytes;
 };
+
+/* The back end that UMPOOL_BACKEND's rules name, or else the wish; NULL for auto. */
+ump_status ump_backend_asked(const char *all_rules, const struct ump_wish *wish,
+                             const struct ump_backend **asked);
 
 /* Applies the environment to the wish, and starts the device. */
 ump_status ump_backend_choose(struct ump_platform *platform, const struct ump_wish *wish,

@@ -20,10 +20,10 @@ static bool find_backend(struct ump_text name, const struct ump_backend **backen
     return *backend || !name.length || ump_text_is(name, "auto");
 }
 
-static ump_status find_asked(const struct ump_options *options, const struct ump_wish *wish,
+ump_status ump_backend_asked(const char *all_rules, const struct ump_wish *wish,
                              const struct ump_backend **asked)
 {
-    struct ump_text rules = ump_text_of(options->backend);
+    struct ump_text rules = ump_text_of(all_rules);
 
     for (struct ump_rule rule; ump_rules_next(&rules, &rule);)
         if (!find_backend(rule.value, asked))
@@ -34,7 +34,7 @@ static ump_status find_asked(const struct ump_options *options, const struct ump
         return ump_fail(UMP_ERR_OPTION, "pool '%s': its back end is '%s', but must be " NAMES,
                         wish->pool, wish->backend);
 
-    struct ump_text override = ump_rules_find(options->backend, wish->pool);
+    struct ump_text override = ump_rules_find(all_rules, wish->pool);
 
     if (override.length)
         find_backend(override, asked);
@@ -70,7 +70,14 @@ static ump_status start_device(struct ump_platform *platform, const struct ump_w
     return UMP_OK;
 }
 
-static bool card_can_back(struct ump_device *device, size_t bytes)
+_Atomic size_t *ump_managed_reserved(const struct ump_device *device)
+{
+    static _Atomic size_t reserved[UMP_MAX_DEVICES];
+
+    return &reserved[device->index % UMP_MAX_DEVICES];
+}
+
+bool ump_card_can_back(struct ump_device *device, size_t bytes)
 {
     struct ump_guard guard;
     size_t free_bytes, total_bytes;
@@ -81,7 +88,7 @@ static bool card_can_back(struct ump_device *device, size_t bytes)
     int error = device->cuda->memory(&free_bytes, &total_bytes);
 
     ump_device_leave(device, &guard);
-    return !error && device->reserved + ump_managed_cost(bytes) <= free_bytes;
+    return !error && *ump_managed_reserved(device) + ump_managed_cost(bytes) <= free_bytes;
 }
 
 /* Takes managed memory unless there is a reason against it, which it returns. */
@@ -96,7 +103,7 @@ static const char *try_managed(const struct ump_options *options, const struct u
         return "UMPOOL_CHECK cannot protect managed memory";
     if (wish->may_shrink && !unbounded)
         bytes = ump_min(bytes, device->total_bytes / 8);
-    if (!unbounded && !card_can_back(device, bytes))
+    if (!unbounded && !ump_card_can_back(device, bytes))
         return "managed reservations would exceed the GPU's free memory "
                "(UMPOOL_OVERSUBSCRIBE=1 allows that)";
     choice->backend = &ump_backend_managed;
@@ -104,13 +111,18 @@ static const char *try_managed(const struct ump_options *options, const struct u
     return NULL;
 }
 
+const char *ump_managed_lacking(const struct ump_device *device)
+{
+    if (!device->cuda->alloc_managed)
+        return "umpool was built with --disable-managed";
+    return device->traits.managed ? NULL : "the GPU has no managed memory";
+}
+
 static ump_status choose_for_gpu(struct ump_platform *platform, const struct ump_wish *wish,
                                  const struct ump_backend *asked, struct ump_choice *choice)
 {
     const struct ump_gpu_traits *traits = &choice->device->traits;
-    const char *against = !platform->cuda->alloc_managed ? "umpool was built with --disable-managed"
-                          : !traits->managed             ? "the GPU has no managed memory"
-                                                         : NULL;
+    const char *against = ump_managed_lacking(choice->device);
 
     choice->backend = &ump_backend_mirror;
     choice->reason = asked ? asked_for : "the GPU has concurrent managed access";
@@ -134,7 +146,7 @@ ump_status ump_backend_choose(struct ump_platform *platform, const struct ump_wi
                               struct ump_choice *choice)
 {
     const struct ump_backend *asked;
-    ump_status status = find_asked(&platform->options, wish, &asked);
+    ump_status status = ump_backend_asked(platform->options.backend, wish, &asked);
 
     *choice = (struct ump_choice){ &ump_backend_host, NULL, asked_for, wish->bytes };
     if (status || asked == &ump_backend_host)

@@ -18,7 +18,7 @@ static int create(struct ump_region *region)
 
     if (error)
         return error;
-    device->reserved += cost;
+    *ump_managed_reserved(device) += cost;
     region->bytes = region->exposed = cost - UMP_BLOCK;
     region->host = (char *)ump_round_up((uintptr_t)region->allocation, UMP_BLOCK);
     region->card = region->mapped = region->host;
@@ -31,7 +31,7 @@ static void destroy(struct ump_region *region)
 
     if (!device->failure)
         ump_device_note(device, device->cuda->release(region->allocation));
-    device->reserved -= ump_managed_cost(region->bytes);
+    *ump_managed_reserved(device) -= ump_managed_cost(region->bytes);
 }
 
 /* The driver finds the pages. These two only keep count. */

@@ -138,6 +138,16 @@ static int release(void *pointer)
     return result(cudaFree(pointer));
 }
 
+static int alloc_pinned(void **pointer, size_t bytes)
+{
+    return result(cudaHostAlloc(pointer, bytes, cudaHostAllocPortable | cudaHostAllocMapped));
+}
+
+static int release_pinned(void *pointer)
+{
+    return result(cudaFreeHost(pointer));
+}
+
 static int pin(void *pointer, size_t bytes)
 {
     return result(
@@ -253,6 +263,11 @@ static int attach(void *allocation, bool to_device, ump_stream stream)
 
 #endif
 
+static int device_sync(void)
+{
+    return result(cudaDeviceSynchronize());
+}
+
 static int stream_create(ump_stream *stream)
 {
     return result(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
@@ -336,6 +351,8 @@ const struct ump_cuda *ump_cuda_calls(void)
         .memory = memory,
         .alloc_device = alloc_device,
         .release = release,
+        .alloc_pinned = alloc_pinned,
+        .release_pinned = release_pinned,
         .pin = pin,
         .unpin = unpin,
         .mapped_address = mapped_address,
@@ -348,6 +365,7 @@ const struct ump_cuda *ump_cuda_calls(void)
         .read_advice = read_advice,
         .attach = attach,
 #endif
+        .device_sync = device_sync,
         .stream_create = stream_create,
         .stream_destroy = stream_destroy,
         .stream_sync = stream_sync,

@@ -10,9 +10,11 @@ typedef struct CUstream_st *ump_stream;
 typedef struct CUevent_st *ump_marker; /* a CUDA event */
 
 enum {
+    UMP_CUDA_INVALID = 1,
     UMP_CUDA_NO_MEMORY = 2,
     UMP_CUDA_UNLOADING = 4,
     UMP_CUDA_NOT_READY = 600,
+    UMP_CUDA_NOT_PERMITTED = 800,
     UMP_CUDA_NOT_SUPPORTED = 801
 };
 
@@ -57,6 +59,8 @@ struct ump_cuda {
     int (*alloc_device)(void **pointer, size_t bytes);
     int (*alloc_managed)(void **pointer, size_t bytes, bool for_host_only);
     int (*release)(void *pointer);
+    int (*alloc_pinned)(void **pointer, size_t bytes);
+    int (*release_pinned)(void *pointer);
     int (*pin)(void *pointer, size_t bytes);
     int (*unpin)(void *pointer);
     int (*mapped_address)(void **device_pointer, void *pointer);
@@ -69,6 +73,7 @@ struct ump_cuda {
     int (*read_advice)(const void *pointer, size_t bytes, int device, struct ump_advice *advice);
     int (*attach)(void *allocation, bool to_device, ump_stream stream);
 
+    int (*device_sync)(void);
     int (*stream_create)(ump_stream *stream);
     int (*stream_destroy)(ump_stream stream);
     int (*stream_sync)(ump_stream stream);

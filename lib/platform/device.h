@@ -15,6 +15,7 @@ struct ump_queue {
 };
 
 #define UMP_RING_SLOTS 3
+#define UMP_MAX_DEVICES 64
 
 struct ump_device {
     const struct ump_cuda *cuda;
@@ -34,9 +35,8 @@ struct ump_device {
     char *scratch;
     size_t scratch_bytes;
 
-    _Atomic size_t held;     /* bytes on the card */
-    _Atomic size_t reserved; /* bytes of managed addresses */
-    _Atomic size_t budget;   /* the most that `held` may be */
+    _Atomic size_t held;   /* bytes on the card */
+    _Atomic size_t budget; /* the most that `held` may be */
     _Atomic double budget_time;
 
     atomic_int failure;       /* the CUDA error that ended the context */

@@ -12,6 +12,7 @@ static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
 static ump_log_handler handler;
 static void *handler_data;
 
+static _Thread_local bool in_handler;
 static _Thread_local ump_status last_status;
 static _Thread_local char last_message[UMP_MESSAGE_SIZE];
 
@@ -46,12 +47,24 @@ static void emit(enum ump_log_level level, const char *line)
 {
     static const char *const labels[] = { "", "error: ", "warning: ", "", "" };
 
-    pthread_mutex_lock(&handler_lock);
-    if (handler)
+    /* A relinked handler's malloc or free can have something to say too. */
+    bool nested = in_handler;
+
+    if (!nested)
+        pthread_mutex_lock(&handler_lock);
+    in_handler = true;
+    if (handler && !nested)
         handler(level, line, handler_data);
     else
         fprintf(stderr, "umpool: %s%s\n", labels[level], line);
-    pthread_mutex_unlock(&handler_lock);
+    in_handler = nested;
+    if (!nested)
+        pthread_mutex_unlock(&handler_lock);
+}
+
+bool ump_log_in_handler(void)
+{
+    return in_handler;
 }
 
 void ump_log(enum ump_log_level level, const char *format, ...)

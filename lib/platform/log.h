@@ -10,6 +10,9 @@ void ump_log_set_level(enum ump_log_level level);
 bool ump_log_wants(enum ump_log_level level);
 void ump_log(enum ump_log_level level, const char *format, ...) UMP_PRINTF(2, 3);
 
+/* Whether this thread is in the user's handler, and so may hold any of the library's locks. */
+bool ump_log_in_handler(void);
+
 /* Makes `status` this thread's latest failure, and logs the message unless `quiet`. */
 void ump_record_failure(ump_status status, bool quiet, const char *format, ...) UMP_PRINTF(3, 4);
 

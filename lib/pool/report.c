@@ -14,6 +14,13 @@ struct ump_row {
     char name[];
 };
 
+static void (*_Atomic footer)(void);
+
+void ump_report_set_footer(void (*print)(void))
+{
+    footer = print;
+}
+
 void ump_report_retire(struct ump_runtime *runtime, const struct ump_stats *stats)
 {
     size_t name_size = strlen(stats->name) + 1;
@@ -63,10 +70,8 @@ static void print_name(const char *name, int width)
     fprintf(stderr, "%*s", width > 0 ? width : 0, "");
 }
 
-static void print_row(const struct ump_stats *s)
+void ump_report_row(const struct ump_stats *s, const char *advice)
 {
-    const char *advice = advice_for(s);
-
     print_name(s->name, 16);
     fprintf(stderr,
             " %-8s %9" PRIu64 " %10" PRIu64 " %11s %11s %9.1f %6" PRIu64 " %7" PRIu64 " %7" PRIu64
@@ -94,10 +99,12 @@ void ump_report_print(struct ump_runtime *runtime)
                 "pool", "back end", "launches", "host turns", "to device", "to host", "waited ms",
                 "hints", "skipped", "lowered", "evicted");
         for (const struct ump_row *row = runtime->first_row; row; row = row->next)
-            print_row(&row->stats);
+            ump_report_row(&row->stats, advice_for(&row->stats));
         for (const struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next)
             if (!pool->is_buffer)
-                print_row(&pool->stats);
+                ump_report_row(&pool->stats, advice_for(&pool->stats));
+        if (footer)
+            footer();
     }
     runtime->reported = true;
     pthread_mutex_unlock(&runtime->lock);

@@ -9,6 +9,7 @@
 
 static pthread_mutex_t instance_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ump_runtime *_Atomic instance;
+static atomic_uint generation;
 
 const char *ump_version(void)
 {
@@ -47,6 +48,7 @@ static ump_status create_instance(void)
     if (runtime->platform.options.check)
         ump_check_start(runtime);
     instance = runtime;
+    generation++;
     return UMP_OK;
 }
 
@@ -64,6 +66,22 @@ struct ump_runtime *ump_runtime_peek(void)
     return instance;
 }
 
+struct ump_runtime *ump_runtime_hold(void)
+{
+    pthread_mutex_lock(&instance_lock);
+    return instance;
+}
+
+void ump_runtime_let_go(void)
+{
+    pthread_mutex_unlock(&instance_lock);
+}
+
+unsigned ump_runtime_generation(void)
+{
+    return generation;
+}
+
 ump_status ump_shutdown(void)
 {
     struct ump_runtime *runtime = instance;
@@ -73,7 +91,9 @@ ump_status ump_shutdown(void)
     if (runtime->first_pool)
         return ump_fail(UMP_ERR_BUSY, "cannot shut down: pool '%s' still exists",
                         runtime->first_pool->stats.name);
+    pthread_mutex_lock(&instance_lock);
     instance = NULL;
+    pthread_mutex_unlock(&instance_lock);
     ump_report_print(runtime);
     ump_report_release(runtime);
     if (runtime->platform.options.check)

@@ -27,6 +27,14 @@ ump_status ump_runtime_get(struct ump_runtime **runtime);
 /* The default instance, or NULL. */
 struct ump_runtime *ump_runtime_peek(void);
 
+/* The same, kept from ump_shutdown until let go. Let go even after NULL, and log nothing between.
+ */
+struct ump_runtime *ump_runtime_hold(void);
+void ump_runtime_let_go(void);
+
+/* How many default instances there have been. */
+unsigned ump_runtime_generation(void);
+
 void ump_runtime_add(struct ump_runtime *runtime, struct ump_pool *pool);
 void ump_runtime_remove(struct ump_runtime *runtime, struct ump_pool *pool);
 
