@@ -1,7 +1,8 @@
 ## The library behind `pkg-config umpool-legacy`. It has no version script, since a versioned free
 ## would not satisfy the references of libc and of prebuilt libraries.
 lib_LTLIBRARIES += legacy/libumpool-legacy.la
-legacy_libumpool_legacy_la_SOURCES = legacy/family.c legacy/family.h legacy/interpose.c
+legacy_libumpool_legacy_la_SOURCES = legacy/announce.c legacy/family.c legacy/family.h \
+	legacy/interpose.c
 legacy_libumpool_legacy_la_LIBADD = lib/libumpool.la -ldl
 legacy_libumpool_legacy_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs
 
@@ -14,9 +15,19 @@ EXTRA_DIST += legacy/anchor.c
 legacy/umpool-anchor.o: legacy/anchor.c legacy/family.h
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -fPIC -c -o $@ $<
 
+## An archive, so that the hooks call the program's own cudart, and a plain C program links none.
+hook_sources = legacy/cuda/copies.c legacy/cuda/errors.c legacy/cuda/hints.c legacy/cuda/hook.h \
+	legacy/cuda/launches.c legacy/cuda/memory.c legacy/cuda/streams.c
+if HAVE_CUDA
+lib_LIBRARIES += legacy/libumpool-hooks.a
+legacy_libumpool_hooks_a_SOURCES = $(hook_sources)
+legacy_libumpool_hooks_a_CFLAGS = $(AM_CFLAGS) -fPIC
+EXTRA_legacy_libumpool_legacy_la_DEPENDENCIES += legacy/libumpool-hooks.a
+endif
+
 legacyincludedir = $(pkgincludedir)/legacy
 legacyinclude_HEADERS = include/umpool/legacy/aliases.h include/umpool/legacy/getline_aliases.h \
-	include/umpool/legacy/libc.h
+	include/umpool/legacy/cuda_aliases.h include/umpool/legacy/libc.h
 pkgconfig_DATA += umpool-legacy.pc
 
 ## Tests. They compile their programs themselves, as users do.

@@ -24,5 +24,8 @@ struct ump_heap_region {
 struct ump_heap_region *ump_heap_region_get(size_t bytes, bool huge);
 void ump_heap_region_put(struct ump_heap_region *region);
 
+/* The largest region that this thread should ask for now, if it has the choice. */
+size_t ump_heap_region_ready(void);
+
 /* The allocator says how to count its allocations so far, for the statistics. */
 void ump_heap_set_counter(uint64_t (*count_allocations)(void));

@@ -167,7 +167,7 @@ static struct ump_area *open_shared(size_t heap_bytes, const struct request *req
     const size_t least = ump_round_up(length_with_slack(request) * UMP_UNIT, UMP_BLOCK);
     size_t bytes = heap_bytes ? ump_clamp(heap_bytes / 2, 2 * FIRST_AREA, MAX_AREA) : FIRST_AREA;
 
-    for (;; bytes /= 2) {
+    for (bytes = ump_min(bytes, ump_heap_region_ready());; bytes /= 2) {
         struct ump_area *area;
 
         bytes = ump_max(least, bytes / UMP_BLOCK * UMP_BLOCK);

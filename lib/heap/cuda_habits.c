@@ -1,0 +1,156 @@
+/* What cudaFree, cudaDeviceReset and the like mean once the program's memory is the heap's. */
+#include "heap/lifetime.h"
+#include "heap/steering.h"
+#include "heap/tracts.h"
+#include "platform/log.h"
+#include <stdlib.h>
+#include <umpool/detail/hooks.h>
+#include <umpool/heap.h>
+
+struct postponed {
+    struct postponed *next;
+    void *block;
+};
+
+/* Blocks that were freed when the device could not be waited for. */
+static struct postponed *_Atomic postponed;
+
+static enum ump_tract_kind kind_at(const void *address)
+{
+    enum ump_tract_kind kind = UMP_TRACT_PLAIN;
+
+    if (!ump_heap_owns(address))
+        return kind;
+    ump_tracts_catch_up();
+    for (const struct ump_tract *tract = ump_tracts_visit(); tract; tract = tract->next)
+        if ((uintptr_t)address - (uintptr_t)tract->region.start < tract->length)
+            kind = tract->kind;
+    ump_tracts_end_visit();
+    return kind;
+}
+
+bool ump_heap_reaches_(const void *address)
+{
+    return kind_at(address) >= UMP_TRACT_LOCKED;
+}
+
+bool ump_heap_is_managed_(const void *address)
+{
+    return kind_at(address) == UMP_TRACT_MANAGED;
+}
+
+static int wait_for(int index)
+{
+    struct ump_guard guard;
+    int error;
+    struct ump_device *card = ump_site_card(index, &error);
+
+    if (!card || (error = ump_device_enter(card, &guard)))
+        return error;
+    error = ump_device_note(card, card->cuda->device_sync());
+    ump_device_leave(card, &guard);
+    return error;
+}
+
+/* The current device counts too, since a library's launches are not seen. */
+static int wait_for_all(const struct ump_cuda *cuda)
+{
+    uint64_t devices = ump_steering_devices();
+    int current, first_error = cuda->current(&current);
+
+    if (!first_error && current < UMP_MAX_DEVICES)
+        devices |= UINT64_C(1) << current;
+    for (; devices; devices &= devices - 1) {
+        int error = wait_for(__builtin_ctzll(devices));
+
+        first_error = first_error ? first_error : error;
+    }
+    if (!first_error)
+        ump_heap_waited_(UMP_WAITED_DEVICE_, current, NULL);
+    return first_error;
+}
+
+/* With no memory for the note, the block is never reused, which is safe. */
+static void postpone(void *block)
+{
+    struct postponed *note = malloc(sizeof *note);
+
+    if (!note)
+        return;
+    *note = (struct postponed){ postponed, block };
+    while (!atomic_compare_exchange_weak(&postponed, &note->next, note))
+        continue;
+}
+
+int ump_heap_free_when_idle_(void *block)
+{
+    const struct ump_site *site = ump_site_peek();
+    bool live = ump_usable_size(block) > 0;
+
+    if (!live || !site || !site->device) {
+        (ump_free)(block); /* which names a mistake */
+        return live ? 0 : UMP_CUDA_INVALID;
+    }
+    if (!ump_lifetime_allows_cuda() || ump_lifetime_is_ending() || ump_tracts_capturing()) {
+        postpone(block);
+        return 0;
+    }
+
+    struct postponed *earlier = atomic_exchange(&postponed, NULL);
+    int error = wait_for_all(site->device->cuda);
+
+    /* After a fatal error nothing runs; after any other, work may still be queued. */
+    void (*release)(void *) = !error || site->device->cuda->is_fatal(error) ? ump_free : postpone;
+
+    for (struct postponed *next; earlier; earlier = next) {
+        next = earlier->next;
+        release(earlier->block);
+        free(earlier);
+    }
+    release(block);
+    return error;
+}
+
+static int reset_home(const struct ump_site *site, struct ump_tract *tracts, int (*reset)(void))
+{
+    bool keep = false;
+
+    for (const struct ump_tract *tract = tracts; tract; tract = tract->next)
+        keep = keep || ump_tract_is_cudas(tract);
+
+    int error = wait_for(site->device->index);
+
+    if (keep) {
+        ump_log(UMP_LOG_INFO, "cudaDeviceReset only waits, since a reset would destroy the heap");
+        return error;
+    }
+    for (struct ump_tract *tract = tracts; tract; tract = tract->next)
+        ump_tract_unlock(tract, site);
+    error = reset();
+    ump_tracts_note_waiting();
+    if (!error)
+        site->device->failure = 0;
+    return error;
+}
+
+int ump_heap_reset_(int device, int (*reset)(void))
+{
+    const struct ump_site *site = ump_site_peek();
+    int error;
+
+    if (!site || !site->device || !ump_lifetime_allows_cuda())
+        return reset();
+    ump_steering_forget();
+    if (device == site->device->index) {
+        error = reset_home(site, ump_tracts_visit(), reset);
+        ump_tracts_end_visit();
+        return error;
+    }
+
+    struct ump_device *card = ump_site_card(device, &error);
+
+    error = reset();
+    if (card && !error)
+        card->failure = 0;
+    return error;
+}
