@@ -16,6 +16,7 @@ check_LTLIBRARIES =
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
+check_DATA =
 include_HEADERS =
 pkginclude_HEADERS =
 nobase_include_HEADERS =
@@ -48,6 +49,7 @@ include tests/unit/Makefile.inc
 include tests/ondouble/Makefile.inc
 include tests/Makefile.inc
 include legacy/Makefile.inc
+include tests/legacy/cuda/Makefile.inc
 
 ## For tools that parse the sources, such as clang-tidy.
 .PHONY: print-cflags

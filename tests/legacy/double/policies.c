@@ -1,0 +1,153 @@
+/* What the heap asks of CUDA, and when. */
+#include "tests/legacy/double/relinked.h"
+
+#include <time.h>
+
+#define NODES 100000
+
+extern launch_call launch_13 __asm__("__cudaLaunchKernel");
+extern launch_call launch_12_per_thread __asm__("cudaLaunchKernel_ptsz");
+extern launch_call launch_13_per_thread __asm__("__cudaLaunchKernel_ptsz");
+
+static uint64_t hints(void)
+{
+    return dbl_counters().prefetches + dbl_counters().advices;
+}
+
+/* The list grows between turns. */
+static void turns(void)
+{
+    struct node *lists[3];
+
+    for (int turn = 0; turn < 3; turn++) {
+        lists[turn] = build_list(NODES);
+        for (int i = 0; i <= turn; i++)
+            OK(launch(raise_all, lists[i], NULL));
+        OK(cudaDeviceSynchronize());
+        EXPECT(sum_list(lists[0]) == NODES * (turn + 2L));
+    }
+}
+
+static void no_faults(void)
+{
+    turns();
+    EXPECT(dbl_counters().gpu_faults == 0 && dbl_counters().bytes_to_device > 0);
+}
+
+static void faults(void)
+{
+    turns();
+    EXPECT(dbl_counters().gpu_faults > 0 && hints() == 0);
+}
+
+static void every_name(void)
+{
+    launch_call *const calls[] = { cudaLaunchKernel, launch_13, launch_12_per_thread,
+                                   launch_13_per_thread };
+    struct node *list = build_list(NODES);
+
+    for (long i = 0; i < 4; i++) {
+        OK(launch_by(calls[i], raise_all, list, NULL));
+        OK(cudaStreamSynchronize(i < 2 ? NULL : cudaStreamPerThread));
+        dbl_clear_counters();
+        EXPECT(sum_list(list) == NODES * (i + 2) && dbl_counters().host_faults == 0);
+    }
+}
+
+static void million(void)
+{
+    void *node;
+
+    for (int i = 0; i < 1000000; i++)
+        OK(cudaMallocManaged(&node, 24, cudaMemAttachGlobal));
+    EXPECT(dbl_counters().allocations + dbl_counters().registered_bytes > 0);
+    EXPECT(dbl_counters().allocations <= 20 && dbl_leaks() <= 20);
+}
+
+static void second_launch(void)
+{
+    struct node *list = build_list(NODES);
+
+    OK(launch(raise_all, list, NULL));
+    EXPECT(hints() > 0);
+    dbl_clear_counters();
+    OK(launch(raise_all, list, NULL));
+    EXPECT(hints() == 0);
+    OK(cudaDeviceSynchronize());
+    EXPECT(sum_list(list) == 3L * NODES);
+}
+
+static void short_launches(void)
+{
+    const size_t bytes = 32 * MIB, launches = 10000;
+    struct node *counter = build_list(bytes / 32);
+
+    for (size_t i = 0; i < launches; i++) {
+        OK(launch(raise_first, counter, NULL));
+        OK(cudaDeviceSynchronize());
+        EXPECT(counter->value == (long)i + 2);
+    }
+
+    /* The counter's page goes to and fro, and nothing else does. */
+    const struct dbl_counters seen = dbl_counters();
+    const size_t pages = seen.bytes_to_host;
+
+    EXPECT(seen.prefetches < 50 && seen.host_faults < launches + 2 * bytes / 4096);
+    EXPECT(seen.bytes_to_device - pages > bytes - MIB &&
+           seen.bytes_to_device - pages < bytes + MIB);
+}
+
+/* After real work on the host, auto sends the heap again. */
+static void long_turns(void)
+{
+    struct node *list = build_list(NODES);
+
+    for (long turn = 0; turn < 3; turn++) {
+        OK(launch(raise_all, list, NULL));
+        OK(cudaDeviceSynchronize());
+        for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 50;)
+            EXPECT(sum_list(list) == NODES * (turn + 2));
+    }
+    EXPECT(dbl_counters().gpu_faults == 0);
+}
+
+static void larger_than_the_card(void)
+{
+    struct node *list = build_list(MIB);
+
+    OK(launch(raise_all, list, NULL));
+    OK(cudaDeviceSynchronize());
+    EXPECT(sum_list(list) == 2 * MIB);
+}
+
+static void gives_back(void)
+{
+    EXPECT(build_list(1));
+
+    const size_t before = dbl_leaks();
+    void *volatile block = malloc(64 * MIB);
+
+    EXPECT(dbl_leaks() == before + 1);
+    free(block);
+    EXPECT(dbl_leaks() == before);
+}
+
+static void host_only(void)
+{
+    EXPECT(sum_list(build_list(NODES)) == NODES);
+}
+
+const struct scene policy_scenes[] = {
+    { "turns", turns },
+    { "no-faults", no_faults },
+    { "faults", faults },
+    { "every-name", every_name },
+    { "million", million },
+    { "second-launch", second_launch },
+    { "short-launches", short_launches },
+    { "long-turns", long_turns },
+    { "larger-than-the-card", larger_than_the_card },
+    { "gives-back", gives_back },
+    { "host-only", host_only },
+    { NULL, NULL },
+};

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# The heap's back ends and policies under a relinked program, on the double.
+# shellcheck source=tests/legacy/double/common.sh
+source "${top_srcdir:?}/tests/legacy/double/common.sh"
+
+managed() {
+    check_on_double managed "$@"
+}
+
+traces() {
+    UMPOOL_TRACE=trace.json plays turns && grep -q '"launch"' trace.json &&
+        grep -q '"to device"' trace.json && grep -q '"heap"' trace.json
+}
+
+default=mirror
+[[ $UMP_HAVE_MANAGED != 1 ]] || default=managed
+check "the default is $default" tells turns "^heap +$default +6 " '300000 allocations, 6 launches'
+DBL_PROFILE=windows check 'mapped without concurrent access' tells turns '^heap +mirror'
+DBL_DEVICES=0 check 'ordinary with no GPU' tells host-only '^heap +host' 'saw no launches'
+
+for policy in demand prefetch resident read-mostly zero-copy stream; do
+    UMPOOL_POLICY=heap=$policy on_both "$policy gives right results" tells turns "policy: $policy"
+done
+UMPOOL_POLICY=prefetch managed 'prefetch takes no GPU fault' plays no-faults
+UMPOOL_POLICY=demand managed 'demand does, and gives no hint' plays faults
+UMPOOL_POLICY=prefetch managed 'CUDA 12, 13 and per-thread names' tells every-name '^heap +managed +4 '
+for policy in auto prefetch resident; do
+    UMPOOL_POLICY=$policy managed "$policy: a second launch gives no hint" plays second-launch
+done
+managed 'auto: 10,000 short launches move the heap once' plays short-launches
+managed 'auto: long host turns are followed by a prefetch' plays long-turns
+on_both 'a million nodes take at most 20 allocations' plays million
+on_both 'a large block goes back to CUDA' plays gives-back
+DBL_DEVICE_BYTES=16M managed 'what the card cannot back is mapped' \
+    tells larger-than-the-card 'MiB managed, .* MiB mapped'
+DBL_DEVICE_BYTES=16M UMPOOL_OVERSUBSCRIBE=1 managed 'or stays on the host, if oversubscribed' \
+    tells larger-than-the-card 'last chose zero-copy'
+managed 'the trace has launches and moves' traces
+finish
