@@ -9,3 +9,14 @@ __attribute__((used)) static const struct {
     void *(*from_libumpool)(size_t);
     void (*from_legacy)(void *);
 } anchor = { ump_malloc, ump_legacy_free };
+
+/*
+ * Old programs use this name for a vector or a vertex. An alias would capture those calls, whereas
+ * this gives way to the program's own definition. Hidden, so that libraries keep libc's.
+ */
+__attribute__((weak, visibility("hidden"))) void *valloc(size_t size);
+
+void *valloc(size_t size)
+{
+    return ump_legacy_valloc(size);
+}

@@ -94,6 +94,11 @@ void *ump_legacy_pvalloc(size_t size)
     return size > SIZE_MAX - mask ? fail(ENOMEM) : ump_legacy_valloc((size + mask) & ~mask);
 }
 
+void *ump_legacy_libc_valloc(size_t size)
+{
+    return valloc(size);
+}
+
 static void *duplicate(const void *source, size_t bytes)
 {
     void *copy = ump_malloc(bytes);

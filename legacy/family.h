@@ -14,6 +14,7 @@ UMP_API int ump_legacy_posix_memalign(void **block_p, size_t alignment, size_t s
 UMP_API void *ump_legacy_memalign(size_t alignment, size_t size);
 UMP_API void *ump_legacy_valloc(size_t size);
 UMP_API void *ump_legacy_pvalloc(size_t size);
+UMP_API void *ump_legacy_libc_valloc(size_t size);
 
 UMP_API char *ump_legacy_strdup(const char *text);
 UMP_API char *ump_legacy_strndup(const char *text, size_t limit);

@@ -16,7 +16,6 @@ __asm__(".set malloc_usable_size, ump_legacy_usable_size");
 __asm__(".set aligned_alloc, ump_legacy_aligned_alloc");
 __asm__(".set posix_memalign, ump_legacy_posix_memalign");
 __asm__(".set memalign, ump_legacy_memalign");
-__asm__(".set valloc, ump_legacy_valloc");
 __asm__(".set pvalloc, ump_legacy_pvalloc");
 __asm__(".set strdup, ump_legacy_strdup");
 __asm__(".set strndup, ump_legacy_strndup");
@@ -37,6 +36,11 @@ __asm__(".globl ump_legacy_free");
 #endif
 #endif
 
+#endif
+
+/* umpool-anchor.o redirects valloc for the whole link, so opting out takes an alias. */
+#if !defined(__ASSEMBLER__) && !defined(__CUDA_ARCH__) && defined(UMP_KEEP_LIBC)
+__asm__(".set valloc, ump_legacy_libc_valloc");
 #endif
 
 #ifdef __CUDACC__
