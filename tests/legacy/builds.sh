@@ -13,7 +13,7 @@ adds_no_macro() {
 }
 
 opts_out() {
-    printf '%s\n' file malloc calloc aligned >expected
+    printf '%s\n' file page malloc calloc aligned >expected
     exits 0 "${cc[@]}" -w -D_GNU_SOURCE -DUMP_KEEP_LIBC "${cflags[@]}" -c "$programs/prebuilt.c" &&
         same "${cc[@]}" -std=c89 -pedantic-errors "$programs/opts_out.c" prebuilt.o -ldl
 }

@@ -19,6 +19,9 @@ habit 'malloc undeclared' declares.c -DSTYLE=0 -fbuiltin
 habit 'char *malloc()' declares.c -DSTYLE=1
 habit 'malloc(unsigned)' declares.c -DSTYLE=2
 habit "libc's names for its own things" own_names.c
+# A CUDA driver would call them.
+UMPOOL_BACKEND=host habit "libc's names for its functions" hides.c -fno-builtin
+habit 'reads the link of a node it has freed' frees_first.c
 habit 'the whole family, with errno' family.c
 habit "libc's blocks, and getline" foreign.c
 habit 'a prebuilt library frees its blocks' lends.c "$PWD/libprebuilt.so"

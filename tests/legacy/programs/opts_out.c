@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 char *library_copy(const char *text);
+char *library_page(void);
 void library_free(void *block);
 
 static void send_and_free(char *text)
@@ -19,6 +20,7 @@ static void send_and_free(char *text)
 int main(void)
 {
     send_and_free(library_copy("file\n"));
+    send_and_free(strcpy(library_page(), "page\n"));
     send_and_free(strcpy(ump_libc_malloc(8), "malloc\n"));
     send_and_free(strcat(ump_libc_calloc(2, 4), "calloc\n"));
     send_and_free(strcpy(ump_libc_aligned_alloc(64, 64), "aligned\n"));

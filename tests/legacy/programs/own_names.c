@@ -22,14 +22,8 @@ char *strdup(const char *text)
     return strcpy(malloc(strlen(text) + 1), text);
 }
 
-static struct cell *valloc(char *text, struct cell *next)
-{
-    struct cell *cell = on_heap(malloc(sizeof *cell));
-
-    cell->text = on_heap(strdup(text));
-    cell->next = next;
-    return cell;
-}
+/* Called before it is defined, as from another file. */
+struct cell *valloc(char *text, struct cell *next);
 
 int main(void)
 {
@@ -40,4 +34,13 @@ int main(void)
     for (; first; first = first->next)
         puts(first->text);
     return 0;
+}
+
+struct cell *valloc(char *text, struct cell *next)
+{
+    struct cell *cell = on_heap(malloc(sizeof *cell));
+
+    cell->text = on_heap(strdup(text));
+    cell->next = next;
+    return cell;
 }

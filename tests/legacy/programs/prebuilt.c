@@ -18,6 +18,11 @@ char *library_copy(const char *text)
     return strcpy(realloc(NULL, strlen(text) + 1), text);
 }
 
+char *library_page(void)
+{
+    return valloc(100);
+}
+
 char *library_grow(char *text, size_t size)
 {
     text = reallocarray(realloc(text, size / 2), size, 1);
