@@ -1,7 +1,7 @@
 /*
- * usage: heap-umpool|heap-glibc|heap-mimalloc build|churn|pass LIVE STEPS
- * One sample of the heap group. Prints the seconds and the peak resident bytes. Each allocator has
- * a program of its own, which links nothing of the others.
+ * usage: heap-umpool|heap-glibc|heap-mimalloc build|churn|pass LIVE STEPS BACKEND
+ * One sample of the heap group. Prints the seconds, the peak resident bytes, and the resident bytes
+ * after the first allocation. Each allocator has a program that links nothing of the others.
  */
 #include "platform/util.h"
 #include "tests/support/random.h"
@@ -15,6 +15,7 @@
 
 #if defined(WITH_UMPOOL)
 #include <umpool/heap.h>
+#include <umpool/info.h>
 #define ALLOCATE ump_malloc
 #define RELEASE (ump_free)
 #elif defined(WITH_MIMALLOC)
@@ -27,6 +28,7 @@
 #endif
 
 #define BATCH 256
+#define CANNOT_START 127 /* as from the loader */
 
 struct block {
     struct block *next;
@@ -167,6 +169,24 @@ static size_t peak_bytes(void)
     return peak;
 }
 
+/* The first allocation starts CUDA, which no pattern should time. */
+static void begin(const char *backend)
+{
+    uint64_t seed = 1;
+
+    setenv("UMPOOL_BACKEND", backend, 1);
+#if defined(WITH_UMPOOL)
+    struct ump_system_info system;
+
+    /* The heap would go on in ordinary memory, and the label would be false. */
+    if (strcmp(backend, "host") != 0 && (ump_get_system(&system) || !system.devices))
+        exit(CANNOT_START);
+#endif
+    struct block *volatile first = make(0, &seed);
+
+    drop(first, 0);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -174,18 +194,20 @@ int main(int argc, char **argv)
         double (*run)(void);
     } patterns[] = { { "build", build }, { "churn", churn }, { "pass", pass } };
 
-    setenv("UMPOOL_BACKEND", "host", 1);
-    if (argc == 4) {
+    if (argc == 5) {
         live = strtoull(argv[2], NULL, 10);
         steps = strtoull(argv[3], NULL, 10);
     }
     for (size_t i = 0; live && steps && i < UMP_COUNT(patterns); i++) {
         if (!strcmp(argv[1], patterns[i].name)) {
+            begin(argv[4]);
+
+            const size_t at_start = peak_bytes();
             const double seconds = patterns[i].run();
 
-            printf("%.9f %zu\n", seconds, peak_bytes());
+            printf("%.9f %zu %zu\n", seconds, peak_bytes(), at_start);
             return 0;
         }
     }
-    fail("usage: build|churn|pass LIVE STEPS");
+    fail("usage: build|churn|pass LIVE STEPS BACKEND");
 }

@@ -5,7 +5,7 @@ source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
 
 bench=$top_builddir/bench/umpool-bench
 on_double=$top_builddir/bench/umpool-bench-double
-groups=(resident turns launches sparse build churn memory cpu policies oversize)
+groups=(resident turns launches sparse build churn memory heap cpu policies oversize)
 # Threads that spin between loops would starve the tests that run beside this one.
 export OMP_WAIT_POLICY=passive
 

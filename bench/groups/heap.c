@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MEGABYTE 1e6
 
@@ -14,9 +15,10 @@ struct workload {
 };
 
 struct sampler {
-    const char *program;
+    const char *program, *backend;
     const struct workload *workload;
-    double seconds, peak; /* of the latest sample, and the most megabytes of any */
+    double seconds;      /* of the latest sample */
+    double peak, growth; /* the most megabytes of any: in all, and after the first allocation */
 };
 
 static const struct workload one_block = { "one allocation", "build", 1, 1 };
@@ -28,12 +30,16 @@ static bool sample(struct sampler *sampler)
 
     snprintf(live, sizeof live, "%zu", sampler->workload->live);
     snprintf(steps, sizeof steps, "%zu", sampler->workload->steps);
-    if (!run_child(
-            (const char *[]){ sampler->program, sampler->workload->pattern, live, steps, NULL },
-            answer))
+    if (!run_child((const char *[]){ sampler->program, sampler->workload->pattern, live, steps,
+                                     sampler->backend, NULL },
+                   answer))
         return false;
     sampler->seconds = strtod(answer, &rest);
-    sampler->peak = fmax(sampler->peak, strtod(rest, NULL) / MEGABYTE);
+
+    const double peak = strtod(rest, &rest) / MEGABYTE;
+
+    sampler->peak = fmax(sampler->peak, peak);
+    sampler->growth = fmax(sampler->growth, peak - strtod(rest, NULL) / MEGABYTE);
     return true;
 }
 
@@ -54,34 +60,58 @@ static double time_process(void *state)
     return now() - start;
 }
 
-static void compare(const struct workload *workload, bool with_mimalloc)
+static void report(const struct workload *workload, const struct contestant *ours,
+                   const struct contestant *baselines, size_t count)
 {
-    struct sampler ours = { .program = "heap-umpool", workload },
-                   glibc = { .program = "heap-glibc", workload },
-                   mimalloc = { .program = "heap-mimalloc", workload };
+    const struct sampler *heap = ours->state, *glibc = baselines[0].state;
+    const bool on_gpu = strcmp(heap->backend, "host") != 0;
+    const double peak = on_gpu ? heap->growth : heap->peak,
+                 baseline = on_gpu ? glibc->growth : glibc->peak;
+    char name[96];
+
+    for (size_t i = 0; i < count; i++) {
+        snprintf(name, sizeof name, "%s, against %s", workload->label, baselines[i].name);
+        report_times(name, heap->backend, ours, &baselines[i], i ? AT_MOST(1.25) : FASTER);
+    }
+    /* Starting CUDA takes memory that is not the heap's. The bar is a tenth and 4 MB more. */
+    snprintf(name, sizeof name, "%s, %s", workload->label,
+             on_gpu ? "memory growth" : "peak memory");
+    if (baseline > 0)
+        report_amount(name, heap->backend, "MB", peak, "glibc", baseline,
+                      AT_MOST(1.1 + 4 / baseline));
+    else
+        report_amount(name, heap->backend, "MB", peak, NULL, 0, AT_MOST(4));
+}
+
+static void compare(const struct workload *workload, bool with_gpu, bool with_mimalloc)
+{
+    struct sampler reachable = { "heap-umpool", settings.backend, .workload = workload },
+                   ordinary = { "heap-umpool", "host", .workload = workload },
+                   glibc = { "heap-glibc", "host", .workload = workload },
+                   mimalloc = { "heap-mimalloc", "host", .workload = workload };
     struct contestant field[] = {
-        { .run = time_pattern, .state = &ours },
+        { .run = time_pattern, .state = &reachable },
+        { .run = time_pattern, .state = &ordinary },
         { .name = "glibc", .run = time_pattern, .state = &glibc },
         { .name = "mimalloc", .run = time_pattern, .state = &mimalloc },
     };
-    const size_t count = with_mimalloc ? 3 : 2;
-    char name[96];
+    const size_t baselines = with_mimalloc ? 2 : 1;
 
-    race(field, count, 0, (settings.repeats + 1) / 2);
-    for (size_t i = 1; i < count; i++) {
-        snprintf(name, sizeof name, "%s, against %s", workload->label, field[i].name);
-        report_times(name, "host", &field[0], &field[i], i == 1 ? FASTER : AT_MOST(1.25));
-    }
-    snprintf(name, sizeof name, "%s, peak memory", workload->label);
-    /* The bar is a tenth and 4 MB more. */
-    report_amount(name, "host", "MB", ours.peak, "glibc", glibc.peak,
-                  AT_MOST(1.1 + 4 / glibc.peak));
+    race(field + !with_gpu, with_gpu + 1 + baselines, 0, (settings.repeats + 1) / 2);
+    report(workload, &field[1], &field[2], baselines);
+    if (with_gpu)
+        report(workload, &field[0], &field[2], baselines);
+}
+
+static bool can_start(const char *program, const char *backend)
+{
+    return sample(&(struct sampler){ program, backend, .workload = &one_block });
 }
 
 static void compare_start(void)
 {
-    struct sampler ours = { .program = "heap-umpool", &one_block },
-                   plain = { .program = "heap-glibc", &one_block };
+    struct sampler ours = { "heap-umpool", "host", .workload = &one_block },
+                   plain = { "heap-glibc", "host", .workload = &one_block };
     struct contestant field[] = {
         { .run = time_process, .state = &ours },
         { .run = time_process, .state = &plain },
@@ -103,11 +133,15 @@ void group_heap(void)
         { "churn, many live", "churn", steps / 8, steps / 2 },
         { "freed by another thread", "pass", 1, steps },
     };
-    const bool with_mimalloc = sample(&(struct sampler){ .program = "heap-mimalloc", &one_block });
+    const bool with_mimalloc = can_start("heap-mimalloc", "host");
+    const bool with_gpu = !settings.no_gpu && can_start("heap-umpool", settings.backend);
 
     for (size_t i = 0; i < COUNT_OF(workloads); i++)
-        compare(&workloads[i], with_mimalloc);
+        compare(&workloads[i], with_gpu, with_mimalloc);
     compare_start();
+    if (!with_gpu)
+        report_skip("memory that a GPU reaches",
+                    settings.no_gpu ? settings.no_gpu : "heap-umpool finds no GPU");
     if (!with_mimalloc)
         report_skip("mimalloc", "heap-mimalloc was not built, or its library is missing");
 }
