@@ -41,6 +41,7 @@ include lib/heap/Makefile.inc
 include lib/heap/regions.inc
 include lib/pointers/Makefile.inc
 include examples/Makefile.inc
+include examples/legacy/Makefile.inc
 include bench/Makefile.inc
 include tools/Makefile.inc
 include tests/double/Makefile.inc
