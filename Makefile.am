@@ -39,6 +39,7 @@ include build-aux/check.mk
 include lib/Makefile.inc
 include lib/heap/Makefile.inc
 include lib/heap/regions.inc
+include lib/list/Makefile.inc
 include lib/pointers/Makefile.inc
 include examples/Makefile.inc
 include examples/legacy/Makefile.inc

@@ -8,6 +8,7 @@
 #include <umpool/info.h>
 #include <umpool/launch.h>
 #include <umpool/list.h>
+#include <umpool/order.h>
 #include <umpool/pointers.h>
 #include <umpool/policy.h>
 #include <umpool/pool.h>

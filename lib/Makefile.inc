@@ -18,6 +18,7 @@ lib_libcore_la_SOURCES = \
 	lib/launch/wait.c lib/launch/stock.c lib/launch/stock.h lib/launch/stock_steps.h \
 	lib/launch/step.c lib/launch/step.h lib/launch/prefix.c lib/launch/prefix.h \
 	lib/pool/acquire_device.c lib/pool/acquire_host.c lib/pool/sides.h \
+	lib/pool/scratch.c lib/pool/scratch.h \
 	lib/pool/buffer.c lib/pool/buffer.h lib/pool/supply.c lib/pool/supply.h \
 	lib/pool/acquire.c lib/pool/acquire.h lib/pool/check.c lib/pool/check.h \
 	lib/pool/hazards.c lib/pool/hazards.h lib/pool/info.c lib/pool/layout.c lib/pool/layout.h \

@@ -29,13 +29,16 @@ conformance_sources = $(conformance_runner) \
 	tests/conformance/sums.c \
 	tests/conformance/each.c \
 	tests/conformance/walks.c \
+	tests/conformance/forest.c tests/conformance/forest.h tests/conformance/orders.c \
 	tests/conformance/queues.c tests/pointers/queue_model.c \
 	tests/conformance/threads.c \
 	tests/conformance/traffic.c \
 	tests/conformance/chance.c
-conformance_kernels = tests/conformance/shapes_kernels.c tests/conformance/linked_kernels.c \
+conformance_kernels = tests/conformance/forest_kernels.c \
+	tests/conformance/shapes_kernels.c tests/conformance/linked_kernels.c \
 	tests/conformance/queues_kernels.c
-conformance_nv_objects = tests/conformance/shapes_kernels.nv.o tests/conformance/linked_kernels.nv.o \
+conformance_nv_objects = tests/conformance/forest_kernels.nv.o \
+	tests/conformance/shapes_kernels.nv.o tests/conformance/linked_kernels.nv.o \
 	tests/conformance/queues_kernels.nv.o
 
 check_PROGRAMS += tests/conformance-real

@@ -86,6 +86,15 @@ UMP_INLINE_ uint32_t ump_atomic_load_u32(const uint32_t *source)
 #endif
 }
 
+UMP_INLINE_ void ump_atomic_store_u32(uint32_t *target, uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    *(volatile uint32_t *)target = value;
+#else
+    __atomic_store_n(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
 UMP_INLINE_ uint32_t ump_atomic_min_u32(uint32_t *target, uint32_t value)
 {
     uint32_t old = ump_atomic_load_u32(target);

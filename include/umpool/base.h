@@ -34,7 +34,8 @@ typedef enum ump_status {
     UMP_ERR_LOST,        /**< a kernel failed, and the pool's contents are gone */
     UMP_ERR_BUSY,        /**< the pool is inside a bracket or a running launch */
     UMP_ERR_IO,          /**< a file cannot be read or written */
-    UMP_ERR_CORRUPT      /**< links or stored data are damaged */
+    UMP_ERR_CORRUPT,     /**< links or stored data are damaged */
+    UMP_ERR_STALE        /**< an order no longer matches its lists */
 } ump_status;
 
 /** What a launch or the host does to a pool's nodes. Bytes that are not written are always kept. */

@@ -8,6 +8,7 @@
 
 #include <umpool.h>
 #include <umpool/allocate.h>
+#include <umpool/along.h>
 #include <umpool/atomic.h>
 #include <umpool/detail/job.h>
 

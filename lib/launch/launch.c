@@ -7,31 +7,6 @@
 #include "pool/loss.h"
 #include "pool/pace.h"
 
-static ump_status check_kernel(const struct ump_kernel_ *kernel, struct ump_party *party)
-{
-    struct ump_member *visited = party->of_use[0];
-    size_t stride = visited->pool->head.stride;
-    bool map = kernel->form == UMP_FORM_MAP_;
-
-    if (kernel->node_size != stride)
-        return ump_pool_fail(visited->pool, UMP_ERR_INVALID,
-                             "its nodes have %zu bytes, but those of %s have %zu", stride,
-                             kernel->name, kernel->node_size);
-    if (kernel->access & UMP_WRITE && !(visited->request.access & UMP_WRITE))
-        return ump_pool_fail(visited->pool, UMP_ERR_INVALID,
-                             "%s only reads it, so its node type must be const", kernel->name);
-    visited->request.map = map ? kernel : NULL;
-    return UMP_OK;
-}
-
-static void tell_of_cpu_kernel(const struct ump_kernel_ *kernel, struct ump_runtime *runtime)
-{
-    if (!runtime->told_of_cpu_kernel && !atomic_exchange(&runtime->told_of_cpu_kernel, true))
-        ump_log(UMP_LOG_WARN,
-                "%s runs on the CPU, though there is a GPU: compile its file with nvcc -x cu",
-                kernel->name);
-}
-
 /* The locks are given up meanwhile, so that other threads' launches can read the same pools. */
 static ump_status run_on_cpu(const struct ump_kernel_ *kernel, struct ump_party *party,
                              struct ump_job_ *job)
@@ -94,7 +69,7 @@ static ump_status run(const struct ump_kernel_ *kernel, struct ump_party *party,
         return status;
     job.end_word = (uint32_t)ump_ceil_div(visited->used, 32);
     if (party->device && !on_gpu)
-        tell_of_cpu_kernel(kernel, visited->runtime);
+        ump_tell_of_cpu_kernel(kernel, visited->runtime);
     if (!on_gpu)
         return run_on_cpu(kernel, party, &job);
 
@@ -113,7 +88,7 @@ static ump_status launch(const struct ump_kernel_ *kernel, const struct ump_uses
     struct ump_party party;
     ump_status status = ump_party_form(&party, kernel->name, uses);
 
-    if (status || (status = check_kernel(kernel, &party)))
+    if (status || (status = ump_party_fit(&party, kernel)))
         return status;
 
     const struct ump_member *visited = party.of_use[0];

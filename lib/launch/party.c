@@ -84,6 +84,31 @@ ump_status ump_party_form(struct ump_party *party, const char *name, const struc
     return find_device(party);
 }
 
+ump_status ump_party_fit(struct ump_party *party, const struct ump_kernel_ *kernel)
+{
+    struct ump_member *visited = party->of_use[0];
+    size_t stride = visited->pool->head.stride;
+    bool map = kernel->form == UMP_FORM_MAP_;
+
+    if (kernel->node_size != stride)
+        return ump_pool_fail(visited->pool, UMP_ERR_INVALID,
+                             "its nodes have %zu bytes, but those of %s have %zu", stride,
+                             kernel->name, kernel->node_size);
+    if (kernel->access & UMP_WRITE && !(visited->request.access & UMP_WRITE))
+        return ump_pool_fail(visited->pool, UMP_ERR_INVALID,
+                             "%s only reads it, so its node type must be const", kernel->name);
+    visited->request.map = map ? kernel : NULL;
+    return UMP_OK;
+}
+
+void ump_tell_of_cpu_kernel(const struct ump_kernel_ *kernel, struct ump_runtime *runtime)
+{
+    if (!runtime->told_of_cpu_kernel && !atomic_exchange(&runtime->told_of_cpu_kernel, true))
+        ump_log(UMP_LOG_WARN,
+                "%s runs on the CPU, though there is a GPU: compile its file with nvcc -x cu",
+                kernel->name);
+}
+
 void ump_party_lock(struct ump_party *party)
 {
     for (unsigned i = 0; i < party->members; i++)

@@ -17,7 +17,7 @@ int ump_run_on_gpu(struct ump_pool *pool, const struct ump_kernel_ *kernel, stru
 
     job->stream = device->main.stream;
     job->words_per_warp = (uint32_t)ump_clamp((job->end_word - job->first_word) / warps, 1, most);
-    if (kernel->form != UMP_FORM_STEP_)
+    if (kernel->form != UMP_FORM_STEP_ || kernel->node_size)
         atomic_store_explicit(&device->last_kernel, kernel->name, memory_order_relaxed);
 
     ump_marker marker = ump_timeline_open(device, job->stream);

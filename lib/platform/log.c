@@ -119,6 +119,7 @@ const char *ump_status_string(ump_status status)
         [UMP_ERR_BUSY] = "the pool is in use",
         [UMP_ERR_IO] = "input or output failed",
         [UMP_ERR_CORRUPT] = "damaged data",
+        [UMP_ERR_STALE] = "stale order",
     };
 
     return (size_t)status < UMP_COUNT(words) ? words[status] : "unknown status";

@@ -69,6 +69,7 @@ ump_status ump_acquire_prepare(struct ump_pool *pool, struct ump_request *reques
             return status;
     }
     ump_close_gates(pool);
+    pool->writes += request->access >> 1;
     if (pool->recount)
         pool->used = ump_slots_trim(&pool->slots);
     pool->recount = false;

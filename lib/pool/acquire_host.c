@@ -65,6 +65,7 @@ ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access)
     if (writes) {
         pool->bitmap.device_current = false;
         pool->recount = true;
+        pool->writes++;
     }
     pool->slots_open |= writes ? UMP_READ_WRITE : UMP_READ;
     return UMP_OK;
@@ -107,6 +108,7 @@ ump_status ump_acquire_on_host(struct ump_pool *pool, unsigned access)
     ump_status status = ump_admit(pool, access);
 
     access |= UMP_READ;
+    pool->writes += writes;
     if (status || (pool->nodes_open & access) == access)
         return status;
     if (pool->gpu_holders && ump_region_is_exclusive(&pool->nodes))

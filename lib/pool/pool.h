@@ -51,6 +51,7 @@ struct ump_pool {
 
     struct ump_paces *paces; /* once a launch has been timed */
     uint64_t relinks; /* by the library, of all its lists at once; an order is good for one value */
+    uint64_t writes;  /* grows whenever nodes or slots may be about to change */
     uint64_t last_launch; /* by the device's count, for eviction */
     struct ump_turn turn, past[UMP_TURNS];
     uint32_t past_turns;

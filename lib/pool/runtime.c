@@ -4,6 +4,7 @@
 #include "pool/check.h"
 #include "pool/pool.h"
 #include "pool/report.h"
+#include "pool/scratch.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,6 +97,7 @@ ump_status ump_shutdown(void)
     pthread_mutex_unlock(&instance_lock);
     ump_report_print(runtime);
     ump_report_release(runtime);
+    ump_scratch_return(runtime, NULL);
     if (runtime->platform.options.check)
         ump_check_stop();
     ump_platform_release(&runtime->platform);

@@ -15,6 +15,8 @@ struct ump_runtime {
     struct ump_row *first_row, *last_row; /* destroyed pools, for the statistics */
     bool reported;
 
+    struct ump_scratch *_Atomic scratch;
+
     ump_status launch_error; /* the first since the last wait */
     char launch_message[UMP_MESSAGE_SIZE];
     atomic_uint pools_in_flux; /* whose bitmaps the next wait must fetch */

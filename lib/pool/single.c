@@ -84,6 +84,7 @@ static ump_status exchange_locked(struct ump_pool *pool, ump_ref ref, struct exc
     if (!ump_slots_is_live(&pool->slots, ref))
         return ump_not_live(pool, x.in ? "write" : "read", ref);
 
+    pool->writes += x.in != NULL;
     x.offset = (size_t)ref * pool->head.stride;
 
     bool unified = nodes->backend->unified, has_left = unified || x.offset < nodes->extent;

@@ -2,7 +2,7 @@
 #ifndef UMPOOL_DETAIL_JOB_H
 #define UMPOOL_DETAIL_JOB_H
 
-#include <umpool/launch.h>
+#include <umpool/order.h>
 
 UMP_BEGIN_C_
 
@@ -20,6 +20,7 @@ struct ump_job_ {
     bool remote;             /* the visited nodes are in host memory, across the bus */
     bool serial;             /* a CPU entry that would start threads of its own must not */
     struct ump_view view[UMP_MAX_USES];
+    struct ump_order_view order;
 };
 
 /* The range of a step is of plain indices, and its arguments say what it touches. */

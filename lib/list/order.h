@@ -1,0 +1,27 @@
+/* An order as the library sees it. */
+#pragma once
+
+#include "pool/pool.h"
+#include <umpool/order.h>
+
+/* Only what is marked is for the buffer's lock. The rest is for the lock of lists.pool. */
+struct ump_order {
+    struct ump_lists lists;
+    struct ump_pool *buffer; /* holds the arrays */
+    uint32_t length, list_count, slots;
+    uint32_t reach;   /* every ref in the arrays is below this */
+    bool whole;       /* the arrays are filled in */
+    uint64_t relinks; /* the pool's, when they were */
+    uint64_t writes;  /* to the pool and the owners, when the links last matched the arrays */
+    unsigned fetches; /* of single words since then; for the buffer's lock */
+};
+
+/* Checks what the user gave. */
+ump_status ump_lists_check(const char *call, const struct ump_lists *lists);
+
+/* The bytes of the arrays, and where they are if those start at `base`. */
+size_t ump_order_bytes(const struct ump_order *order);
+struct ump_order_view ump_order_view_at(const struct ump_order *order, char *base);
+
+/* Forgets the arrays, and makes room for those of a pool and lists of that size. */
+ump_status ump_order_resize(struct ump_order *order, uint32_t slots, uint32_t list_count);

@@ -1,0 +1,2 @@
+#include "list/freshness_steps.h"
+#include "list/rank_steps.h"

@@ -1,0 +1,34 @@
+#include "pool/scratch.h"
+
+#include "platform/pages.h"
+#include <stdlib.h>
+
+static void release(struct ump_scratch *scratch)
+{
+    if (scratch && scratch->memory)
+        ump_pages_release(scratch->memory, scratch->bytes);
+    free(scratch);
+}
+
+struct ump_scratch *ump_scratch_take(struct ump_runtime *runtime, size_t bytes)
+{
+    struct ump_scratch *scratch = atomic_exchange(&runtime->scratch, NULL);
+
+    if (scratch && scratch->bytes >= bytes)
+        return scratch;
+    release(scratch);
+    scratch = malloc(sizeof *scratch);
+    if (!scratch)
+        return NULL;
+    scratch->bytes = ump_round_up(bytes, ump_page_size());
+    scratch->memory = ump_pages_reserve(scratch->bytes, UMP_BLOCK);
+    if (scratch->memory)
+        return scratch;
+    release(scratch);
+    return NULL;
+}
+
+void ump_scratch_return(struct ump_runtime *runtime, struct ump_scratch *scratch)
+{
+    release(atomic_exchange(&runtime->scratch, scratch));
+}
