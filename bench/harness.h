@@ -16,6 +16,7 @@ struct settings {
     bool quick, json;
     const char *backend; /* of the GPU cases; "host" if they cannot run */
     const char *no_gpu;  /* why they cannot, or NULL */
+    bool found_none;     /* a GPU was looked for in vain */
     int device;
 };
 

@@ -179,7 +179,8 @@ static void begin(const char *backend)
     struct ump_system_info system;
 
     /* The heap would go on in ordinary memory, and the label would be false. */
-    if (strcmp(backend, "host") != 0 && (ump_get_system(&system) || !system.devices))
+    if (strcmp(backend, "host") != 0 && strcmp(backend, "auto") != 0 &&
+        (ump_get_system(&system) || !system.devices))
         exit(CANNOT_START);
 #endif
     struct block *volatile first = make(0, &seed);

@@ -142,6 +142,7 @@ static void choose_backend(void)
     if (!settings.backend && !system.devices) {
         snprintf(reason, sizeof reason, "no GPU: %s", system.no_device_reason);
         settings.no_gpu = reason;
+        settings.found_none = true;
         settings.backend = "host";
         return;
     }

@@ -110,7 +110,9 @@ static bool can_start(const char *program, const char *backend)
 
 static void compare_start(void)
 {
-    struct sampler ours = { "heap-umpool", "host", .workload = &one_block },
+    /* A machine with no GPU pays for the search too. */
+    const char *backend = settings.found_none ? "auto" : "host";
+    struct sampler ours = { "heap-umpool", backend, .workload = &one_block },
                    plain = { "heap-glibc", "host", .workload = &one_block };
     struct contestant field[] = {
         { .run = time_process, .state = &ours },
