@@ -44,14 +44,7 @@ template <class Body, class Node, class Args> int launch_along(const ump_job_ &j
         const struct ump_view *ump_views_ UMP_UNUSED_,                                          \
         const struct ump_order_view *ump_order_ UMP_UNUSED_, uint32_t ump_rank_ UMP_UNUSED_)
 
-/**
- * Defines `ump_status name(struct ump_order *, struct ump_uses, args_type)`. It is like UMP_EACH,
- * but visits the nodes of the order, all at once, and the block knows where its node stands. The
- * first use is the order's pool.
- */
-#define UMP_ALONG(name, node_type, node, args_type, args)                                       \
-    UMP_DECLARE_ALONG(name, node_type, args_type);                                              \
-    UMP_ALONG_BODY_(name, node_type, node, args_type, args);                                    \
+#define UMP_ALONG_ENTRIES_(name, node_type, args_type)                                          \
     static void name##_cpu_(const struct ump_job_ *ump_job)                                     \
     {                                                                                           \
         args_type ump_args = *(const __typeof__(args_type) *)ump_job->arguments;                \
@@ -63,11 +56,21 @@ template <class Body, class Node, class Args> int launch_along(const ump_job_ &j
         }                                                                                       \
     }                                                                                           \
     UMP_GPU_ENTRY_(name, launch_along, node_type, args_type)                                    \
-    UMP_DESCRIPTOR_(name, UMP_FORM_STEP_, node_type, args_type)                                 \
-    ump_status name(struct ump_order *ump_along, struct ump_uses ump_all, args_type ump_args)   \
-    {                                                                                           \
-        return ump_launch_along_(&name##_kernel_, ump_along, &ump_all, &ump_args);              \
-    }                                                                                           \
+    UMP_DESCRIPTOR_(name, UMP_FORM_STEP_, node_type, args_type)
+
+/**
+ * Defines `ump_status name(struct ump_order *, struct ump_uses, args_type)`. It is like UMP_EACH,
+ * but visits the nodes of the order, all at once, and the block knows where its node stands. The
+ * first use is the order's pool.
+ */
+#define UMP_ALONG(name, node_type, node, args_type, args)                                     \
+    UMP_DECLARE_ALONG(name, node_type, args_type);                                            \
+    UMP_ALONG_BODY_(name, node_type, node, args_type, args);                                  \
+    UMP_ALONG_ENTRIES_(name, node_type, args_type)                                            \
+    ump_status name(struct ump_order *ump_along, struct ump_uses ump_all, args_type ump_args) \
+    {                                                                                         \
+        return ump_launch_along_(&name##_kernel_, ump_along, &ump_all, &ump_args);            \
+    }                                                                                         \
     UMP_ALONG_BODY_(name, node_type, node, args_type, args)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
