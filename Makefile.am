@@ -40,6 +40,7 @@ include lib/Makefile.inc
 include lib/heap/Makefile.inc
 include lib/heap/regions.inc
 include lib/list/Makefile.inc
+include lib/list/relink.inc
 include lib/pointers/Makefile.inc
 include examples/Makefile.inc
 include examples/legacy/Makefile.inc

@@ -12,6 +12,7 @@
 #include <umpool/pointers.h>
 #include <umpool/policy.h>
 #include <umpool/pool.h>
+#include <umpool/predicate.h>
 #include <umpool/view.h>
 
 #endif
