@@ -113,7 +113,7 @@ UMP_INLINE_ uint32_t ump_atomic_min_u32(uint32_t *target, uint32_t value)
 UMP_INLINE_ void ump_atomic_fence(void)
 {
 #ifdef __CUDA_ARCH__
-    __threadfence();
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
 #else
     __atomic_thread_fence(__ATOMIC_ACQ_REL);
 #endif
