@@ -1,13 +1,14 @@
 include_HEADERS += include/umpool.h
 pkginclude_HEADERS += \
-	include/umpool/allocate.h \
+	include/umpool/allocate.h include/umpool/team.h \
 	include/umpool/atomic.h include/umpool/base.h include/umpool/field.h include/umpool/heap.h include/umpool/info.h \
 	include/umpool/kernel.h include/umpool/launch.h include/umpool/list.h \
 	include/umpool/policy.h include/umpool/pool.h include/umpool/view.h
 detaildir = $(pkgincludedir)/detail
 detail_HEADERS = include/umpool/detail/each.cuh include/umpool/detail/job.h \
 	include/umpool/detail/language.h include/umpool/detail/map.cuh \
-	include/umpool/detail/queue_kernel.cuh include/umpool/detail/supply.h
+	include/umpool/detail/queue_kernel.cuh include/umpool/detail/supply.h \
+	include/umpool/detail/deal.h include/umpool/detail/team.cuh include/umpool/detail/together.h
 
 ## All the C, without cudart or any kernel, so that tests can put the double under it.
 noinst_LTLIBRARIES += lib/libcore.la

@@ -41,6 +41,11 @@ conformance_nv_objects = tests/conformance/forest_kernels.nv.o \
 	tests/conformance/shapes_kernels.nv.o tests/conformance/linked_kernels.nv.o \
 	tests/conformance/queues_kernels.nv.o
 
+conformance_sources += tests/conformance/growth.c tests/conformance/growth.h \
+	tests/conformance/teams.c tests/conformance/teams.h
+conformance_kernels += tests/conformance/growth_kernels.c tests/conformance/teams_kernels.c
+conformance_nv_objects += tests/conformance/growth_kernels.nv.o tests/conformance/teams_kernels.nv.o
+
 check_PROGRAMS += tests/conformance-real
 TESTS += tests/conformance-real
 tests_conformance_real_SOURCES = $(conformance_sources) tests/conformance/machine_real.c

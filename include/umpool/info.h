@@ -20,7 +20,9 @@ struct ump_stats {
     bool on_host, on_device;  /**< where the nodes are current, as far as umpool moved them */
     bool lost;
     uint64_t max_nodes;
-    uint64_t used_bytes;   /**< from slot 0 to the highest live node */
+    /** From slot 0 to the highest live node. After kernels allocate or free, it is only an upper
+     * bound until the host next uses or counts the nodes. */
+    uint64_t used_bytes;
     uint64_t host_bytes;   /**< of nodes and bitmap that may have been touched */
     uint64_t device_bytes; /**< of nodes and bitmap held on the GPU */
 

@@ -11,6 +11,7 @@
 #include <umpool/along.h>
 #include <umpool/atomic.h>
 #include <umpool/detail/job.h>
+#include <umpool/team.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 #ifdef __CUDACC__
@@ -88,7 +89,10 @@
  * live node of the first pool. The block may touch any node of the pools used, as declared, through
  * UMP_VIEW. If the first pool is only read, `node_type` is const.
  */
-#define UMP_EACH(name, node_type, node, args_type, args)                                    \
+#define UMP_EACH(name, node_type, node, args_type, args) \
+    UMP_WITH_VIEWS_(name, UMP_FORM_EACH_, launch_each, node_type, node, args_type, args)
+
+#define UMP_WITH_VIEWS_(name, form, launcher, node_type, node, args_type, args)             \
     UMP_DECLARE_EACH(name, node_type, args_type);                                           \
     UMP_EACH_BODY_(name, node_type, node, args_type, args);                                 \
     static void name##_cpu_(const struct ump_job_ *ump_job)                                 \
@@ -99,8 +103,8 @@
                    name##_body_(UMP_VIEW_AT(node_type, ump_own.view[0], (ump_ref)ump_slot), \
                                 ump_args, (ump_ref)ump_slot, ump_own.view))                 \
     }                                                                                       \
-    UMP_GPU_ENTRY_(name, launch_each, node_type, args_type)                                 \
-    UMP_DESCRIPTOR_(name, UMP_FORM_EACH_, node_type, args_type)                             \
+    UMP_GPU_ENTRY_(name, launcher, node_type, args_type)                                    \
+    UMP_DESCRIPTOR_(name, form, node_type, args_type)                                       \
     ump_status name(struct ump_uses ump_all, args_type ump_args)                            \
     {                                                                                       \
         return ump_launch_(&name##_kernel_, &ump_all, &ump_args);                           \
@@ -111,7 +115,7 @@
 /** In a body: the ref of the node that is being visited. */
 #define UMP_SELF ((ump_ref)ump_self_)
 
-/** In the body of a UMP_EACH: the view of use 0, 1, ... of the launch. */
+/** In the body of a UMP_EACH or UMP_TEAM: the view of use 0, 1, ... of the launch. */
 #define UMP_VIEW(index) (ump_views_[index])
 
 #endif

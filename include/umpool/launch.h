@@ -18,10 +18,13 @@ UMP_BEGIN_C_
 /** Add to a use's access: the launch frees nodes of the pool. That counts as writing it. */
 #define UMP_MAY_FREE 0x20u
 
+/** Add to a use's access: the launch may allocate, even if `allocs` is 0, and may free. */
+#define UMP_MAY_ALLOCATE 0x40u
+
 /** One pool of a launch. */
 struct ump_use {
     struct ump_pool *pool;
-    unsigned flags;  /**< an ump_access, UMP_SPARSE, UMP_MAY_FREE; 0 ends the list */
+    unsigned flags;  /**< an ump_access, and any of the three above; 0 ends the list */
     uint32_t allocs; /**< the most nodes that the launch allocates, less those it has freed */
 };
 
@@ -43,7 +46,7 @@ static inline uint32_t ump_allocs_(uint64_t most)
 
 /** For <umpool/allocate.h>. Both also update the pool, and one that allocates may free too. */
 #define UMP_FREES(pool) UMP_USE(pool, UMP_READ_WRITE | UMP_MAY_FREE)
-#define UMP_ALLOCATES(pool, most) { pool, UMP_READ_WRITE | UMP_MAY_FREE, ump_allocs_(most) }
+#define UMP_ALLOCATES(pool, most) { pool, UMP_READ_WRITE | UMP_MAY_ALLOCATE, ump_allocs_(most) }
 
 /** For example UMP_USES(UMP_UPDATES(vertices), UMP_READS(edges)). */
 #define UMP_USES(...) \
@@ -57,6 +60,9 @@ static inline uint32_t ump_allocs_(uint64_t most)
 /** Declares `ump_status name(struct ump_uses, args_type)`, which UMP_EACH defines. */
 #define UMP_DECLARE_EACH(name, node_type, args_type) \
     UMP_EXTERN_C_ ump_status name(struct ump_uses, args_type)
+
+/** The same for UMP_TEAM. */
+#define UMP_DECLARE_TEAM(name, node_type, args_type) UMP_DECLARE_EACH(name, node_type, args_type)
 
 /**
  * Waits for all launches and ended brackets.

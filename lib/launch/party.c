@@ -24,9 +24,10 @@ static void add(struct ump_party *party, const struct ump_use *use)
             member[0] = member[-1];
         *member = (struct ump_member){ .pool = use->pool, .request.sparse = true };
     }
-    if (use->allocs || use->flags & UMP_MAY_FREE) {
+    if (use->allocs || use->flags & (UMP_MAY_FREE | UMP_MAY_ALLOCATE)) {
         member->request.access = UMP_READ_WRITE;
         member->request.changes_slots = member->request.supplied = true;
+        member->request.allocates |= use->allocs || use->flags & UMP_MAY_ALLOCATE;
         member->request.allocs = ump_allocs_((uint64_t)member->request.allocs + use->allocs);
     }
     member->request.access |= use->flags & UMP_READ_WRITE;
@@ -38,10 +39,10 @@ static ump_status check_use(const char *name, unsigned index, const struct ump_u
     if (!use->pool)
         return ump_fail(UMP_ERR_INVALID, "%s: the pool of use %u is NULL", name, index);
     if (!(use->flags & UMP_READ_WRITE) ||
-        use->flags & ~(UMP_READ_WRITE | UMP_SPARSE | UMP_MAY_FREE))
+        use->flags & ~(UMP_READ_WRITE | UMP_SPARSE | UMP_MAY_FREE | UMP_MAY_ALLOCATE))
         return ump_pool_fail(use->pool, UMP_ERR_INVALID,
                              "%s: flags %#x must be UMP_READ, UMP_WRITE or both, and may add "
-                             "UMP_SPARSE and UMP_MAY_FREE",
+                             "UMP_SPARSE, UMP_MAY_FREE and UMP_MAY_ALLOCATE",
                              name, use->flags);
     return UMP_OK;
 }

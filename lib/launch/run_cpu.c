@@ -9,6 +9,21 @@
 #define PIECES_PER_THREAD 8
 #define MOST_WORDS 2048
 
+/* Nodes that deserve a team are few and slow, so a word of them is too coarse a piece. */
+static void run_node_by_node(const struct ump_kernel_ *kernel, const struct ump_job_ *job)
+{
+#pragma omp parallel for schedule(dynamic)
+    for (size_t slot = job->first_word * (size_t)32; slot < job->end_word * (size_t)32; slot++) {
+        const uint32_t word = (uint32_t)(slot / 32), bit = job->visit[word] & 1u << slot % 32;
+        struct ump_job_ piece = *job;
+
+        piece.first_word = word;
+        piece.end_word = word + 1;
+        piece.visit = (const uint32_t *)((uintptr_t)&bit - word * sizeof bit);
+        kernel->cpu(&piece);
+    }
+}
+
 void ump_run_on_cpu(const struct ump_kernel_ *kernel, const struct ump_job_ *job, uint32_t unit)
 {
     size_t words = job->end_word - job->first_word, threads = (size_t)omp_get_max_threads();
@@ -18,6 +33,10 @@ void ump_run_on_cpu(const struct ump_kernel_ *kernel, const struct ump_job_ *job
                      unit);
     size_t pieces = ump_ceil_div(words, step);
 
+    if (kernel->form == UMP_FORM_TEAM_ && threads > 1 && words < threads * PIECES_PER_THREAD) {
+        run_node_by_node(kernel, job);
+        return;
+    }
     if (threads == 1 || pieces == 1 ||
         (kernel->form == UMP_FORM_MAP_ && words * 32 * kernel->node_size < SERIAL_MAP_BYTES)) {
         kernel->cpu(job);

@@ -11,7 +11,7 @@
 static int stock_one(struct ump_pool *pool, const struct ump_request *request,
                      const uint32_t **visit)
 {
-    const struct ump_supply_layout layout = ump_supply_layout(pool->used, request->allocs);
+    const struct ump_supply_layout layout = ump_supply_layout(pool, pool->used, request->allocs);
     struct ump_runner runner = { pool, request->side == UMP_SIDE_DEVICE, 0 };
     const uint32_t words = (uint32_t)ump_ceil_div(pool->used, 32);
     char *memory = request->view.control_;
@@ -20,6 +20,10 @@ static int stock_one(struct ump_pool *pool, const struct ump_request *request,
         .live = request->view.live,
         .counts = (uint32_t *)(memory + layout.counts),
         .holes = (ump_ref *)(memory + layout.holes),
+        .cells = (ump_ref *)(memory + layout.cells),
+        .chain = layout.chain ? memory + layout.chain : request->view.base,
+        .chain_stride = layout.chain ? sizeof(ump_ref) : request->view.stride,
+        .ring_cells = request->allocates ? layout.ring_cells : 0,
         .used = pool->used,
         .words = request->allocs ? words : 0,
         .slots = request->slots,
@@ -34,7 +38,7 @@ static int stock_one(struct ump_pool *pool, const struct ump_request *request,
         ump_prefix_sum(&runner, stock.counts, words + 1, memory + layout.prefix);
         ump_step(&runner, &stock_list, 4 * (size_t)words, &stock);
     }
-    ump_step(&runner, &stock_open, 1, &stock);
+    ump_step(&runner, &stock_open, ump_max(stock.ring_cells, 1) * UMP_STRIPES_, &stock);
     if (visit) {
         ump_step_copy(&runner, memory + layout.snapshot, stock.live, words * sizeof(uint32_t));
         *visit = (const uint32_t *)(memory + layout.snapshot);

@@ -8,8 +8,9 @@ struct stock {
     struct ump_supply_ *supply;
     const uint32_t *live;
     uint32_t *counts;
-    ump_ref *holes;
-    uint32_t used, words, slots, allocs, stripes;
+    ump_ref *holes, *cells;
+    char *chain;
+    uint32_t used, words, slots, allocs, stripes, ring_cells, chain_stride;
 };
 
 UMP_INLINE_ uint32_t holes_of(const struct stock *s, uint32_t word)
@@ -36,20 +37,32 @@ UMP_STEP(stock_list, struct stock, s, index)
             s->holes[at++] = word * 32 + bit;
 }
 
-UMP_STEP(stock_open, struct stock, s, unused)
+UMP_INLINE_ void open_supply(const struct stock *s)
 {
     struct ump_supply_ *supply = s->supply;
     const uint32_t holes = s->words ? s->counts[s->words] : 0, first_fresh = s->used ? s->used : 1;
     const uint32_t vacant = holes + (s->slots - first_fresh);
 
-    (void)unused;
     supply->holes = s->holes;
     supply->hole_count = holes;
     supply->first_fresh = first_fresh;
     supply->tickets = vacant < s->allocs ? vacant : s->allocs;
     supply->stripes = s->stripes;
-    supply->reuses = s->allocs != 0;
-    supply->freed.value = 0;
-    for (uint32_t stripe = 0; stripe < UMP_STRIPES_; stripe++)
-        supply->dealt[stripe].value = 0;
+    supply->spent = 0;
+    supply->ring_cells = s->ring_cells;
+    supply->cells = s->cells;
+    supply->chain = s->chain;
+    supply->chain_stride = s->chain_stride;
+}
+
+UMP_STEP(stock_open, struct stock, s, cell)
+{
+    s->cells[cell] = UMP_NIL;
+    if (cell < UMP_STRIPES_) {
+        struct ump_stripe_ *stripe = &s->supply->stripe[cell];
+
+        stripe->dealt.value = stripe->given.value = stripe->taken.value = stripe->credit.value = 0;
+    }
+    if (!cell)
+        open_supply(s);
 }

@@ -54,7 +54,7 @@ static ump_status explain(struct ump_runtime *runtime, struct ump_device *device
 }
 
 /* The next pool whose kernels allocated or freed, locked. One in another thread's hands is left. */
-static struct ump_pool *lock_pool_in_flux(struct ump_runtime *runtime, uint64_t after_serial)
+static struct ump_pool *lock_pool_to_report(struct ump_runtime *runtime, uint64_t after_serial)
 {
     pthread_mutex_lock(&runtime->lock);
 
@@ -63,7 +63,7 @@ static struct ump_pool *lock_pool_in_flux(struct ump_runtime *runtime, uint64_t 
     for (; pool; pool = pool->next) {
         if (pool->serial <= after_serial || pthread_mutex_trylock(&pool->lock))
             continue;
-        if (pool->slots_in_flux && !pool->held_for_writing && !pool->lost_by)
+        if (pool->to_report && !pool->held_for_writing && !pool->lost_by)
             break;
         pthread_mutex_unlock(&pool->lock);
     }
@@ -71,13 +71,13 @@ static struct ump_pool *lock_pool_in_flux(struct ump_runtime *runtime, uint64_t 
     return pool;
 }
 
-static void settle_pools(struct ump_runtime *runtime)
+static void report_mishaps(struct ump_runtime *runtime)
 {
     uint64_t serial = 0;
 
     for (struct ump_pool *pool;
-         runtime->pools_in_flux && (pool = lock_pool_in_flux(runtime, serial));) {
-        ump_remember_for_wait(ump_acquire_slots(pool, UMP_READ));
+         runtime->pools_to_report && (pool = lock_pool_to_report(runtime, serial));) {
+        ump_remember_for_wait(ump_acquire_mishaps(pool));
         serial = pool->serial;
         pthread_mutex_unlock(&pool->lock);
     }
@@ -102,7 +102,7 @@ ump_status ump_wait(void)
             status = explain(runtime, device, error);
     }
     if (!status)
-        settle_pools(runtime);
+        report_mishaps(runtime);
     ump_range_close(platform, opened, (struct ump_span){ .name = "ump_wait", .category = "wait" });
     if (status != UMP_ERR_LOST) {
         ump_status earlier = take_launch_error(runtime);

@@ -50,16 +50,19 @@ struct ump_plan ump_ask_policy(struct ump_pool *pool, const struct ump_request *
     return plan;
 }
 
-static uint32_t slots_with(const struct ump_pool *pool, uint32_t allocs)
+/* A supply comes with at least slot 0, so that an empty pool too gets views that work. */
+static uint32_t slots_with(const struct ump_pool *pool, const struct ump_request *request)
 {
-    if (!allocs)
+    const uint32_t allocs = request->allocs;
+
+    if (!allocs && !request->supplied)
         return pool->used;
     return (uint32_t)ump_min(ump_max(pool->used, 1) + allocs, pool->slots.max_nodes + (size_t)1);
 }
 
 ump_status ump_acquire_prepare(struct ump_pool *pool, struct ump_request *request)
 {
-    size_t reach = ump_pool_reach(pool->head.stride, slots_with(pool, request->allocs));
+    size_t reach = ump_pool_reach(pool->head.stride, slots_with(pool, request));
 
     /* Growing on the card means a wait anyway, and the true range may need no growth. */
     if (pool->slots_in_flux && (request->side == UMP_SIDE_HOST || reach > pool->nodes.held)) {
@@ -73,7 +76,7 @@ ump_status ump_acquire_prepare(struct ump_pool *pool, struct ump_request *reques
     if (pool->recount)
         pool->used = ump_slots_trim(&pool->slots);
     pool->recount = false;
-    request->slots = slots_with(pool, request->allocs);
+    request->slots = slots_with(pool, request);
     return request->supplied ? ump_supply_reserve(pool) : UMP_OK;
 }
 
@@ -95,7 +98,7 @@ void ump_release(struct ump_pool *pool, const struct ump_request *request, bool 
     if (request->side == UMP_SIDE_HOST)
         pool->bitmap.device_current = pool->supply.device_current = false;
     pool->used = request->slots;
-    pool->runtime->pools_in_flux += !pool->slots_in_flux;
-    pool->slots_in_flux = true;
+    pool->runtime->pools_to_report += !pool->to_report;
+    pool->slots_in_flux = pool->to_report = true;
     ump_close_gates(pool);
 }

@@ -15,6 +15,7 @@ struct ump_request {
     bool sparse;
     bool changes_slots; /* it writes the bitmap */
     bool supplied;      /* by the calls of <umpool/allocate.h> */
+    bool allocates;     /* if only what it has freed */
     uint32_t allocs;
     uint32_t slots;      /* the used range and what it may allocate; set by preparing */
     size_t others_taken; /* on the card, by the launch's other pools */
@@ -36,6 +37,9 @@ ump_status ump_admit(struct ump_pool *pool, unsigned access);
 
 /* Makes the bitmap current on the host, and moves no node. */
 ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access);
+
+/* Reports what went wrong when kernels allocated or freed, and leaves the bitmap where it is. */
+ump_status ump_acquire_mishaps(struct ump_pool *pool);
 
 /* Ends the host's access, ahead of a launch on either side, and brings pool->used up to date. */
 ump_status ump_acquire_prepare(struct ump_pool *pool, struct ump_request *request);

@@ -35,7 +35,7 @@ static int route_bitmap(struct ump_pool *pool, uint32_t used, struct ump_request
 static int route_supply(struct ump_pool *pool, struct ump_request *request)
 {
     static const struct ump_plan plan = { .move = UMP_MOVE_ALL };
-    size_t reach = ump_supply_layout(pool->used, request->allocs).bytes;
+    size_t reach = ump_supply_layout(pool, pool->used, request->allocs).bytes;
     const struct ump_need need = {
         .bytes = sizeof(struct ump_mishaps_),
         .reach = reach,

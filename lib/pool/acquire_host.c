@@ -25,29 +25,49 @@ static ump_status on_device(struct ump_pool *pool, int (*step)(struct ump_pool *
     return error ? ump_loss_explain(pool, error, "bring it to the host") : UMP_OK;
 }
 
+static int fetch_mishaps(struct ump_pool *pool, unsigned access)
+{
+    int error = pool->supply.host ? ump_travel_home(pool, &pool->supply) : 0;
+
+    return error ? error : ump_hazards_wait(pool, access);
+}
+
 static int fetch_slots(struct ump_pool *pool, unsigned access)
 {
     int error = ump_travel_home(pool, &pool->bitmap);
 
-    if (!error && pool->supply.host)
-        error = ump_travel_home(pool, &pool->supply);
-    return error ? error : ump_hazards_wait(pool, access);
+    return error ? error : fetch_mishaps(pool, access);
+}
+
+static ump_status fetch_and_report(struct ump_pool *pool, int (*fetch)(struct ump_pool *, unsigned))
+{
+    ump_status status = ump_admit(pool, UMP_READ);
+
+    if (!status && pool->device)
+        status = on_device(pool, fetch, UMP_READ);
+    if (status)
+        return status;
+    pool->runtime->pools_to_report -= pool->to_report;
+    pool->to_report = false;
+    ump_supply_report(pool);
+    return UMP_OK;
+}
+
+ump_status ump_acquire_mishaps(struct ump_pool *pool)
+{
+    return fetch_and_report(pool, fetch_mishaps);
 }
 
 /* After kernels have allocated or freed, finds the true used range, so that no more is fetched. */
 static ump_status settle_slots(struct ump_pool *pool)
 {
-    ump_status status = ump_admit(pool, UMP_READ);
+    ump_status status = fetch_and_report(pool, fetch_slots);
 
-    if (!status && pool->device)
-        status = on_device(pool, fetch_slots, UMP_READ);
     if (status)
         return status;
     pool->used = ump_slots_adopt(&pool->slots, pool->used);
     pool->nodes.extent = ump_min(pool->nodes.extent, ump_max(pool->used, 1) * pool->head.stride);
     pool->slots_in_flux = false;
-    pool->runtime->pools_in_flux--;
-    ump_supply_report(pool);
     return UMP_OK;
 }
 

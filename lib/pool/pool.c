@@ -234,10 +234,10 @@ ump_status ump_pool_destroy(struct ump_pool *pool)
         return status;
     }
     /* Allocations that failed in its kernels are still to be reported. */
-    if (pool->slots_in_flux && !(pool->device && pool->device->failure))
-        ump_acquire_slots(pool, UMP_READ);
+    if (pool->to_report && !(pool->device && pool->device->failure))
+        ump_acquire_mishaps(pool);
     status = finish_work(pool);
-    pool->runtime->pools_in_flux -= pool->slots_in_flux;
+    pool->runtime->pools_to_report -= pool->to_report;
     ump_runtime_remove(pool->runtime, pool);
     ump_check_open(pool);
     release_memory(pool);

@@ -42,6 +42,7 @@ struct ump_pool {
     unsigned nodes_open; /* the access that the host has to the nodes */
     uint32_t used;       /* slots, as of the last launch */
     bool slots_in_flux;  /* a kernel may have changed the bitmap, and `used` is only a bound */
+    bool to_report;      /* nobody has read the mishaps of the latest such kernel */
     bool recount;        /* the host may have changed the bitmap since */
 
     /* Brackets and CPU launches keep the pool without keeping the lock. */

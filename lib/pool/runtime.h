@@ -19,7 +19,7 @@ struct ump_runtime {
 
     ump_status launch_error; /* the first since the last wait */
     char launch_message[UMP_MESSAGE_SIZE];
-    atomic_uint pools_in_flux; /* whose bitmaps the next wait must fetch */
+    atomic_uint pools_to_report; /* whose mishaps in kernels the next wait must fetch */
     atomic_bool told_of_cpu_kernel;
 };
 

@@ -3,21 +3,35 @@
 #include <inttypes.h>
 #include <umpool/allocate.h>
 
-struct ump_supply_layout ump_supply_layout(uint32_t used, uint32_t allocs)
+/* With this many in each ring, the threads that a GPU runs at once seldom meet at a cell. */
+#define MOST_RING_CELLS (1u << 16)
+#define SLOTS_PER_RING_CELL 32
+
+struct ump_supply_layout ump_supply_layout(const struct ump_pool *pool, uint32_t used,
+                                           uint32_t allocs)
 {
     size_t words = ump_ceil_div(used, 32) + 1, array = ump_round_up(words * sizeof(uint32_t), 256);
-    struct ump_supply_layout layout = { .snapshot = sizeof(struct ump_supply_) };
+    size_t slots = ump_min(ump_max(used, 1) + allocs, pool->slots.max_nodes + (size_t)1);
+    struct ump_supply_layout layout = { .snapshot = sizeof(struct ump_supply_), .ring_cells = 1 };
 
     layout.counts = layout.snapshot + array;
     layout.prefix = layout.counts + array;
-    layout.holes = layout.prefix + ump_prefix_room(words);
+    while (layout.ring_cells < MOST_RING_CELLS &&
+           2 * layout.ring_cells <= slots / SLOTS_PER_RING_CELL)
+        layout.ring_cells *= 2;
+    layout.cells = layout.prefix + ump_prefix_room(words);
+    layout.holes = layout.cells + sizeof(ump_ref) * UMP_STRIPES_ * layout.ring_cells;
     layout.bytes = layout.holes + ump_min(used, allocs) * sizeof(ump_ref);
+    if (pool->head.stride % sizeof(ump_ref)) {
+        layout.chain = layout.bytes;
+        layout.bytes += slots * sizeof(ump_ref);
+    }
     return layout;
 }
 
 ump_status ump_supply_reserve(struct ump_pool *pool)
 {
-    size_t bytes = ump_supply_layout(pool->slots.max_nodes + 1, UINT32_MAX).bytes;
+    size_t bytes = ump_supply_layout(pool, pool->slots.max_nodes + 1, UINT32_MAX).bytes;
 
     if (pool->supply.host || !ump_pool_add_region(pool, &pool->supply, pool->bitmap.backend, bytes))
         return UMP_OK;

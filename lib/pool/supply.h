@@ -9,11 +9,14 @@ struct ump_supply_layout {
     size_t snapshot; /* of the bitmap, for a launch that changes the pool that it visits */
     size_t counts;   /* of holes before each word of the bitmap, and in all */
     size_t prefix;   /* room for adding those up */
-    size_t holes;
+    size_t holes, cells;
+    size_t chain; /* or 0, if it runs through the nodes */
     size_t bytes;
+    uint32_t ring_cells;
 };
 
-struct ump_supply_layout ump_supply_layout(uint32_t used, uint32_t allocs);
+struct ump_supply_layout ump_supply_layout(const struct ump_pool *pool, uint32_t used,
+                                           uint32_t allocs);
 
 /* Reserves pool->supply, the first time. */
 ump_status ump_supply_reserve(struct ump_pool *pool);

@@ -45,6 +45,12 @@ void suite_add(const char *topic, const struct test_case *cases, size_t count);
 bool uses_backend(const struct setting *setting, const char *backend);
 bool uses_policy(const struct setting *setting, const char *policy);
 
+/* Kernels run as compiled for a GPU, which they do not on the double. */
+static inline bool on_real_gpu(const struct setting *setting)
+{
+    return !*setting->machine && !uses_backend(setting, "host");
+}
+
 /* There is a GPU, and DEVICE_LIMIT applies. */
 bool memory_is_short(const struct setting *setting);
 

@@ -260,11 +260,39 @@ CASE(a_graph_is_captured_and_replayed_inside)
     assert_cuda(cudaStreamDestroy(stream));
 }
 
+CASE(a_bracket_allocates_what_it_declared)
+{
+    struct pair {
+        uint32_t one, zero;
+    };
+    const struct ump_pool_config config = UMP_POOL_CONFIG_UNLINKED(struct pair);
+    struct ump_pool *pool = pool_open(config, "spawned");
+    cudaStream_t streams[] = { open_stream(), open_stream() };
+    struct ump_bracket bracket;
+
+    for (int turn = 0; turn < 3; turn++) {
+        assert_ok(ump_begin(&bracket, UMP_USES(UMP_ALLOCATES(pool, NODES)), streams[turn % 2]));
+        assert_cuda(queue_spawn(bracket.view[0], NODES - 100, streams[turn % 2]));
+        if (!turn)
+            assert_ok(ump_wait());
+        assert_cuda(queue_spawn(bracket.view[0], turn == 2 ? 105 : 10, streams[turn % 2]));
+        assert_ok(ump_end(&bracket));
+    }
+    assert_refused(ump_wait(), UMP_ERR_FULL, "pool 'spawned'", ": 5 allocations failed");
+    assert_true(sum_of(pool, UMP_FIELD(struct pair, one)) == 3 * NODES - 180);
+    assert_int_equal(count_of(pool), 3 * NODES - 180);
+    for (ump_ref ref = 1; ref <= 3 * NODES - 180; ref++)
+        assert_int_equal(UMP_AT(const struct pair, pool, ref)->one, 1);
+    assert_cuda(cudaStreamDestroy(streams[0]));
+    assert_cuda(cudaStreamDestroy(streams[1]));
+}
+
 CASE_FILE("brackets", ONLY_IF(on_a_gpu, on_a_stream_of_ones_own), ONLY_IF(on_a_gpu, on_stream_zero),
           ONLY_IF(on_a_gpu, on_two_streams_in_turn), ONLY_IF(on_a_gpu, among_library_launches),
           ONLY_IF(on_a_gpu, writers_wait_for_a_bracket_that_reads),
           ONLY_IF(on_a_gpu, a_writing_bracket_keeps_all_others_out),
           ONLY_IF(on_a_gpu, a_reading_bracket_lets_readers_in),
           ONLY_IF(memory_is_short, a_bracket_holds_its_pool_against_eviction),
+          ONLY_IF(on_a_gpu, a_bracket_allocates_what_it_declared),
           ONLY_IF(on_a_gpu, a_bracket_cannot_be_captured),
           ONLY_IF(on_a_gpu, a_graph_is_captured_and_replayed_inside))

@@ -19,6 +19,18 @@ static __global__ void copy_kernel(ump_view to, ump_view from)
     copy_slot(to, from, slot_after_a_pause());
 }
 
+static __global__ void spawn_kernel(ump_view view, uint32_t count)
+{
+    if (slot_after_a_pause() < count)
+        spawn_one(view);
+}
+
+cudaError_t queue_spawn(ump_view view, uint32_t count, cudaStream_t stream)
+{
+    spawn_kernel<<<count / threads + 1, threads, 0, stream>>>(view, count);
+    return cudaGetLastError();
+}
+
 cudaError_t queue_stir(ump_view view, uint32_t salt, cudaStream_t stream)
 {
     stir_kernel<<<view.slots / threads + 1, threads, 0, stream>>>(view, salt);

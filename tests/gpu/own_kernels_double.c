@@ -4,7 +4,7 @@
 
 struct arguments {
     struct ump_view to, from;
-    uint32_t salt;
+    uint32_t salt, count;
 };
 
 static void run_stir(const void *payload)
@@ -21,6 +21,22 @@ static void run_copy(const void *payload)
 
     for (ump_ref slot = 0; slot < arguments->from.slots; slot++)
         copy_slot(arguments->to, arguments->from, slot);
+}
+
+static void run_spawn(const void *payload)
+{
+    const struct arguments *arguments = payload;
+
+    for (uint32_t i = 0; i < arguments->count; i++)
+        spawn_one(arguments->to);
+}
+
+cudaError_t queue_spawn(struct ump_view view, uint32_t count, cudaStream_t stream)
+{
+    const struct arguments arguments = { .to = view, .count = count };
+
+    dbl_launch(stream, "own_spawn", run_spawn, &arguments, sizeof arguments, NULL, 0);
+    return cudaGetLastError();
 }
 
 cudaError_t queue_stir(struct ump_view view, uint32_t salt, cudaStream_t stream)

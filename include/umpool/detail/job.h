@@ -27,6 +27,7 @@ struct ump_job_ {
 enum ump_form_ {
     UMP_FORM_MAP_,
     UMP_FORM_EACH_,
+    UMP_FORM_TEAM_,
     UMP_FORM_STEP_
 };
 

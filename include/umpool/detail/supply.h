@@ -1,24 +1,35 @@
 /*
  * What a launch allocates from. Before the kernel, the library lists the lowest vacant slots, as
  * many as were declared, so an allocation is a ticket and a look-up however full the pool is.
+ *
+ * Once the tickets are spent, slots that the launch has freed are used again. They wait in rings of
+ * cells. The nth slot given to a ring goes to cell n, and the nth taker looks there, so nobody
+ * searches. A cell is a stack, so a ring is never full.
  */
 #ifndef UMPOOL_DETAIL_SUPPLY_H
 #define UMPOOL_DETAIL_SUPPLY_H
 
 #include <umpool/view.h>
 
-/* One counter cannot serve a whole GPU. Each of these deals every eighth group of 32 tickets. */
+/* One counter cannot serve a whole GPU. Each stripe deals every eighth group of 32 tickets. */
 #define UMP_STRIPES_ 8
 
-/* These go home with the bitmap, and add up over launches until then. */
+/* These add up over launches until the host reads them. */
 struct ump_mishaps_ {
     uint64_t failed_allocs, bad_frees;
     ump_ref bad_ref;
 };
 
 struct ump_counter_ {
-    uint32_t value;
-    uint32_t apart[63];
+    uint64_t value;
+    uint64_t apart[31];
+};
+
+struct ump_stripe_ {
+    struct ump_counter_ dealt;
+    struct ump_counter_ given, taken; /* places in its ring */
+    /* The slots in the ring that nobody has spoken for, plus 2^32 for each time that this rose. */
+    struct ump_counter_ credit;
 };
 
 struct ump_supply_ {
@@ -27,10 +38,13 @@ struct ump_supply_ {
     uint32_t hole_count;
     ump_ref first_fresh; /* what the next one does, and so on upwards */
     uint32_t tickets, stripes;
-    uint32_t reuses; /* whether the launch allocates at all */
-    uint32_t apart[51];
-    struct ump_counter_ dealt[UMP_STRIPES_];
-    struct ump_counter_ freed; /* in this launch and not taken again */
+    uint32_t spent;      /* a hint that every ticket is dealt */
+    uint32_t ring_cells; /* a power of two; 0 if the launch only frees */
+    ump_ref *cells;
+    char *chain; /* at chain + ref * chain_stride is the slot below `ref` in its cell */
+    uint32_t chain_stride;
+    uint32_t apart[45];
+    struct ump_stripe_ stripe[UMP_STRIPES_];
 };
 
 #endif

@@ -1,0 +1,157 @@
+/* How threads take slots from a supply, and give them back. */
+#ifndef UMPOOL_DETAIL_DEAL_H
+#define UMPOOL_DETAIL_DEAL_H
+
+#include <umpool/detail/supply.h>
+#include <umpool/detail/together.h>
+
+#define UMP_ONE_CREDIT_ (((uint64_t)1 << 32) + 1)
+#define UMP_CELL_BUSY_ UINT32_MAX
+
+/* The chain mostly runs through freed nodes, whose members have other types. */
+typedef ump_ref ump_chain_link_ __attribute__((may_alias));
+
+/* The same for a warp, and different from call to call, so that the stripes advance together. */
+UMP_INLINE_ uint32_t ump_chance_(void)
+{
+#ifdef __CUDA_ARCH__
+    uint32_t mixed = ((uint32_t)clock() + (blockIdx.x << 12)) * 0x9e3779b1u;
+
+    return (mixed ^ mixed >> 15) * 0x85ebca6bu >> 24;
+#else
+    static __thread uint32_t calls;
+
+    return ++calls * 0x9e3779b1u >> 24;
+#endif
+}
+
+UMP_INLINE_ void ump_pause_(void)
+{
+#ifdef __CUDA_ARCH__
+    __nanosleep(64);
+#endif
+}
+
+UMP_INLINE_ uint64_t ump_read_counter_(const struct ump_counter_ *counter)
+{
+#ifdef __CUDA_ARCH__
+    return *(const volatile uint64_t *)&counter->value;
+#else
+    return __atomic_load_n(&counter->value, __ATOMIC_RELAXED);
+#endif
+}
+
+/* On a GPU a cached value will do, and saves every allocation a trip to memory. */
+UMP_INLINE_ bool ump_seems_spent_(const struct ump_supply_ *supply)
+{
+#ifdef __CUDA_ARCH__
+    return supply->spent;
+#else
+    return ump_atomic_load_u32(&supply->spent);
+#endif
+}
+
+/* UMP_NIL once all are dealt. */
+UMP_INLINE_ ump_ref ump_deal_slot_(struct ump_supply_ *supply)
+{
+    const uint32_t stripes = supply->stripes, start = ump_chance_();
+
+    if (ump_seems_spent_(supply))
+        return UMP_NIL;
+    for (uint32_t i = 0; i < stripes; i++) {
+        const uint32_t stripe = (start + i) & (stripes - 1);
+        const uint64_t dealt = ump_add_together_(&supply->stripe[stripe].dealt.value, 1, true);
+        const uint64_t ticket = (dealt / 32 * stripes + stripe) * 32 + dealt % 32;
+
+        if (ticket < supply->tickets)
+            return (uint32_t)ticket < supply->hole_count
+                       ? supply->holes[ticket]
+                       : supply->first_fresh + ((uint32_t)ticket - supply->hole_count);
+    }
+#ifdef __CUDA_ARCH__
+    supply->spent = 1;
+#else
+    __atomic_store_n(&supply->spent, 1, __ATOMIC_RELAXED);
+#endif
+    return UMP_NIL;
+}
+
+UMP_INLINE_ volatile ump_chain_link_ *ump_below_(const struct ump_supply_ *supply, ump_ref ref)
+{
+    return (ump_chain_link_ *)(void *)(supply->chain + (size_t)ref * supply->chain_stride);
+}
+
+UMP_INLINE_ ump_ref *ump_next_cell_(struct ump_supply_ *supply, uint32_t stripe,
+                                    struct ump_counter_ *place)
+{
+    const uint32_t cells = supply->ring_cells;
+
+    return &supply->cells[stripe * cells +
+                          ((uint32_t)ump_add_together_(&place->value, 1, true) & (cells - 1))];
+}
+
+UMP_INLINE_ void ump_give_slot_(struct ump_supply_ *supply, ump_ref ref)
+{
+    const uint32_t stripe = ump_chance_() % UMP_STRIPES_;
+    ump_ref *cell = ump_next_cell_(supply, stripe, &supply->stripe[stripe].given);
+
+    for (;; ump_pause_()) {
+        const ump_ref top = ump_atomic_load_u32(cell);
+
+        if (top == UMP_CELL_BUSY_)
+            continue;
+        *ump_below_(supply, ref) = top;
+        /* The node's next owner must not see this thread's last writes arrive late. */
+        ump_atomic_fence();
+        if (ump_atomic_cas_u32(cell, top, ref) == top)
+            break;
+    }
+    ump_add_together_(&supply->stripe[stripe].credit.value, UMP_ONE_CREDIT_, false);
+}
+
+/* The caller has a credit, so it waits only for a thread that is amid giving or taking. */
+UMP_INLINE_ ump_ref ump_take_slot_(struct ump_supply_ *supply, uint32_t stripe)
+{
+    for (ump_ref *cell = ump_next_cell_(supply, stripe, &supply->stripe[stripe].taken);;
+         ump_pause_()) {
+        const ump_ref top = ump_atomic_load_u32(cell);
+
+        if (top == UMP_NIL || top == UMP_CELL_BUSY_ ||
+            ump_atomic_cas_u32(cell, top, UMP_CELL_BUSY_) != top)
+            continue;
+        ump_atomic_fence();
+        ump_atomic_exchange_u32(cell, *ump_below_(supply, top));
+        return top;
+    }
+}
+
+/*
+ * A slot that this launch has freed, or UMP_NIL. Credit can move from ring to ring behind a
+ * thread's back, so it gives up only after a round in which none rose.
+ */
+UMP_INLINE_ ump_ref ump_reuse_slot_(struct ump_supply_ *supply)
+{
+    const uint32_t start = ump_chance_();
+    uint64_t rises = 0, rises_before = 0;
+
+    for (uint32_t i = 1;; i++) {
+        const uint32_t stripe = (start + i) % UMP_STRIPES_;
+        struct ump_counter_ *credit = &supply->stripe[stripe].credit;
+        const uint64_t seen = ump_read_counter_(credit);
+
+        if ((int32_t)seen > 0) {
+            if ((int32_t)ump_add_together_(&credit->value, UINT64_MAX, true) > 0)
+                return ump_take_slot_(supply, stripe);
+            ump_add_together_(&credit->value, UMP_ONE_CREDIT_, false);
+        }
+        rises += seen - (uint64_t)(int32_t)seen;
+        if (i % UMP_STRIPES_)
+            continue;
+        if (rises == rises_before)
+            return UMP_NIL;
+        rises_before = rises;
+        rises = 0;
+    }
+}
+
+#endif
