@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <umpool.h>
 
 #define EXIT_USAGE 2
@@ -44,4 +45,17 @@ static inline int close_output(void)
     if (ferror(stdout) || fclose(stdout) != 0)
         err(EXIT_FAILURE, "cannot write the output");
     return EXIT_SUCCESS;
+}
+
+/* Ends the program if it was asked for help, or given more than `most` arguments. */
+static inline void answer_help(int argc, char **argv, const char *usage, int most)
+{
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
+            fputs(usage, stdout);
+            exit(close_output());
+        }
+    }
+    if (argc - 1 > most)
+        errx(EXIT_USAGE, "too many arguments; try --help");
 }

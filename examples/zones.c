@@ -1,7 +1,6 @@
 /* Advances every zone of one long list, and checks the result against a plain malloc list. */
 #include "zones_list.h"
 
-#include <string.h>
 #include <unistd.h>
 
 static const char usage[] =
@@ -87,14 +86,8 @@ static void require_memory(uint64_t nodes)
 
 int main(int argc, char **argv)
 {
-    for (int i = 1; i < argc; i++) {
-        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
-            fputs(usage, stdout);
-            return close_output();
-        }
-    }
-    if (argc > 3)
-        errx(EXIT_USAGE, "too many arguments; try --help");
+    answer_help(argc, argv, usage, 2);
+
     uint64_t nodes = argc > 1 ? parse_count("NODES", argv[1], UMP_MAX_NODES) : 1000000;
     uint64_t steps = argc > 2 ? parse_count("STEPS", argv[2], UINT32_MAX) : 20;
     require_memory(nodes);
