@@ -63,3 +63,41 @@ tests_examples_pagerank_double_LDADD = tests/standin/libumpool-double.la -lm
 tests_examples_own_policy_double_SOURCES = examples/own_policy.c examples/zones_kernels.c
 tests_examples_own_policy_double_LDADD = tests/standin/libumpool-double.la
 endif
+
+## radix and cascade
+
+noinst_PROGRAMS += examples/radix examples/cascade
+check_PROGRAMS += tests/examples/radix-wrong tests/examples/cascade-wrong
+TESTS += tests/examples/radix.sh tests/examples/cascade.sh
+EXTRA_DIST += tests/examples/radix.sh tests/examples/cascade.sh
+
+examples_radix_SOURCES = examples/radix.c examples/radix.h examples/example.h
+examples_radix_LDFLAGS = $(PROGRAM_LDFLAGS)
+tests_examples_radix_wrong_SOURCES = examples/radix.c tests/examples/idle_kernels.c
+tests_examples_radix_wrong_LDADD = lib/libumpool.la
+tests_examples_radix_wrong_LDFLAGS = $(tests_examples_zones_wrong_LDFLAGS)
+
+examples_cascade_SOURCES = examples/cascade.c examples/cascade.h examples/example.h
+examples_cascade_LDFLAGS = $(PROGRAM_LDFLAGS)
+tests_examples_cascade_wrong_SOURCES = examples/cascade.c tests/examples/idle_kernels.c
+tests_examples_cascade_wrong_LDADD = lib/libumpool.la -lm
+tests_examples_cascade_wrong_LDFLAGS = $(tests_examples_zones_wrong_LDFLAGS)
+
+if HAVE_CUDA
+check_PROGRAMS += tests/examples/radix-double tests/examples/cascade-double
+
+examples_radix_LDADD = examples/radix_kernels.nv.o lib/libumpool.la $(CUDART_LIBS)
+tests_examples_radix_double_SOURCES = examples/radix.c examples/radix_kernels.c \
+	tests/examples/double_hooks.c
+tests_examples_radix_double_LDADD = tests/standin/libumpool-double.la
+
+examples_cascade_LDADD = examples/cascade_kernels.nv.o lib/libumpool.la $(CUDART_LIBS) -lm
+tests_examples_cascade_double_SOURCES = examples/cascade.c examples/cascade_kernels.c \
+	tests/examples/double_hooks.c
+tests_examples_cascade_double_LDADD = tests/standin/libumpool-double.la -lm
+else
+examples_radix_SOURCES += examples/radix_kernels.c
+examples_radix_LDADD = lib/libumpool.la
+examples_cascade_SOURCES += examples/cascade_kernels.c
+examples_cascade_LDADD = lib/libumpool.la -lm
+endif

@@ -1,0 +1,32 @@
+/* The nodes and the kernels of the radix example. */
+#pragma once
+
+#include <umpool.h>
+
+#define DIGITS 256u
+#define PASSES 4u
+#define CHUNK_KEYS 2048u
+
+/* Even passes move the keys from side 0 to side 1, and odd ones back. */
+struct chunk {
+    uint32_t keys[2][CHUNK_KEYS];
+};
+
+/* A node of a binary tree over the chunks. A leaf has level 0. */
+struct branch {
+    uint32_t count[DIGITS]; /* the keys below it that have each digit */
+    uint32_t start[DIGITS]; /* where the first of those goes */
+    uint32_t level, keys;
+    ump_ref child[2]; /* the second may be UMP_NIL */
+    ump_ref chunk;    /* of a leaf */
+};
+
+struct stage {
+    uint32_t pass, level;
+    ump_ref root;
+};
+
+/* Each takes the tree and the chunks. The first two work on one level. */
+UMP_DECLARE_TEAM(count_up, struct branch, struct stage);
+UMP_DECLARE_TEAM(hand_down, struct branch, struct stage);
+UMP_DECLARE_TEAM(scatter, struct branch, struct stage);
