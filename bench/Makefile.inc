@@ -8,6 +8,7 @@ bench_sources = $(bench_harness) bench/main.c bench/groups.h bench/kernels.h \
 bench_gpu_sources = bench/gpu.c bench/gpu.h \
 	bench/groups/launches.c bench/groups/oversize.c bench/groups/policies.c \
 	bench/groups/resident.c bench/groups/sparse.c bench/groups/turns.c
+bench_gpu_sources += bench/groups/allocate.c bench/allocate_kernels.h
 
 noinst_PROGRAMS += bench/umpool-bench
 bench_umpool_bench_SOURCES = $(bench_sources)
@@ -15,6 +16,8 @@ bench_umpool_bench_LDFLAGS = $(PROGRAM_LDFLAGS)
 if HAVE_CUDA
 bench_umpool_bench_SOURCES += $(bench_gpu_sources) bench/bare.cu
 bench_umpool_bench_LDADD = bench/kernels.nv.o lib/libumpool.la $(CUDART_LIBS)
+bench_umpool_bench_SOURCES += bench/allocate_bare.cu
+bench_umpool_bench_LDADD += bench/allocate_kernels.nv.o
 else
 bench_umpool_bench_SOURCES += bench/kernels.c
 bench_umpool_bench_LDADD = lib/libumpool.la -lm
@@ -58,6 +61,7 @@ if HAVE_CUDA
 check_PROGRAMS += bench/umpool-bench-double
 bench_umpool_bench_double_SOURCES = $(bench_sources) $(bench_gpu_sources) bench/kernels.c \
 	bench/bare_double.c
+bench_umpool_bench_double_SOURCES += bench/allocate_kernels.c bench/allocate_bare_double.c
 bench_umpool_bench_double_LDFLAGS = -no-install
 bench_umpool_bench_double_LDADD = tests/standin/libumpool-double.la -lm
 endif

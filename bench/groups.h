@@ -8,6 +8,7 @@ void group_resident(void);
 void group_turns(void);
 void group_launches(void);
 void group_sparse(void);
+void group_allocate(void);
 void group_build(void);
 void group_churn(void);
 void group_memory(void);

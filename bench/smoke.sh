@@ -5,7 +5,7 @@ source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
 
 bench=$top_builddir/bench/umpool-bench
 on_double=$top_builddir/bench/umpool-bench-double
-groups=(resident turns launches sparse build churn memory heap cpu policies oversize)
+groups=(resident turns launches sparse allocate build churn memory heap cpu policies oversize)
 # Threads that spin between loops would starve the tests that run beside this one.
 export OMP_WAIT_POLICY=passive
 
@@ -29,6 +29,12 @@ gpu_groups_run() {
     exits 0 "$on_double" --quick --repeats 1 --backend "$UMPOOL_BACKEND" \
         resident turns launches sparse memory policies oversize &&
         ! grep -q skipped out && (($(grep -c "auto against the best \[$UMPOOL_BACKEND\]" out) == 6))
+}
+
+allocations_run() {
+    exits 0 "$on_double" --quick --nodes 4096 --repeats 1 --backend "$UMPOOL_BACKEND" allocate &&
+        (($(grep -c "\[$UMPOOL_BACKEND\]" out) == 9 && $(grep -c '; bar ' out) == 3)) &&
+        BENCH_MISS_A_NODE=1 refuses 1 'wrong result' "$on_double" --quick --json allocate
 }
 
 catches_a_wrong_result() {
@@ -67,5 +73,7 @@ else
 fi
 check_on_double mirror "the GPU groups run" gpu_groups_run
 check_on_double managed "the GPU groups run" gpu_groups_run
+check_on_double mirror "the allocate group runs" allocations_run
+check_on_double managed "the allocate group runs" allocations_run
 check_on_double mirror "a wrong result is an error" catches_a_wrong_result
 finish
