@@ -8,7 +8,8 @@ struct stock {
     struct ump_supply_ *supply;
     const uint32_t *live;
     uint32_t *counts;
-    ump_ref *holes, *cells;
+    ump_ref *holes;
+    uint64_t *cells;
     char *chain;
     uint32_t used, words, slots, allocs, stripes, ring_cells, chain_stride;
 };
@@ -57,7 +58,7 @@ UMP_INLINE_ void open_supply(const struct stock *s)
 
 UMP_STEP(stock_open, struct stock, s, cell)
 {
-    s->cells[cell] = UMP_NIL;
+    s->cells[cell] = 0;
     if (cell < UMP_STRIPES_) {
         struct ump_stripe_ *stripe = &s->supply->stripe[cell];
 

@@ -5,7 +5,7 @@
 
 /* With this many in each ring, the threads that a GPU runs at once seldom meet at a cell. */
 #define MOST_RING_CELLS (1u << 16)
-#define SLOTS_PER_RING_CELL 32
+#define SLOTS_PER_RING_CELL 64
 
 struct ump_supply_layout ump_supply_layout(const struct ump_pool *pool, uint32_t used,
                                            uint32_t allocs)
@@ -20,7 +20,7 @@ struct ump_supply_layout ump_supply_layout(const struct ump_pool *pool, uint32_t
            2 * layout.ring_cells <= slots / SLOTS_PER_RING_CELL)
         layout.ring_cells *= 2;
     layout.cells = layout.prefix + ump_prefix_room(words);
-    layout.holes = layout.cells + sizeof(ump_ref) * UMP_STRIPES_ * layout.ring_cells;
+    layout.holes = layout.cells + sizeof(uint64_t) * UMP_STRIPES_ * layout.ring_cells;
     layout.bytes = layout.holes + ump_min(used, allocs) * sizeof(ump_ref);
     if (pool->head.stride % sizeof(ump_ref)) {
         layout.chain = layout.bytes;

@@ -6,7 +6,6 @@
 #include <umpool/detail/together.h>
 
 #define UMP_ONE_CREDIT_ (((uint64_t)1 << 32) + 1)
-#define UMP_CELL_BUSY_ UINT32_MAX
 
 /* The chain mostly runs through freed nodes, whose members have other types. */
 typedef ump_ref ump_chain_link_ __attribute__((may_alias));
@@ -25,19 +24,21 @@ UMP_INLINE_ uint32_t ump_chance_(void)
 #endif
 }
 
-UMP_INLINE_ void ump_pause_(void)
+UMP_INLINE_ uint64_t ump_load_u64_(const uint64_t *source)
 {
 #ifdef __CUDA_ARCH__
-    __nanosleep(64);
+    return *(const volatile uint64_t *)source;
+#else
+    return __atomic_load_n(source, __ATOMIC_RELAXED);
 #endif
 }
 
-UMP_INLINE_ uint64_t ump_read_counter_(const struct ump_counter_ *counter)
+UMP_INLINE_ bool ump_replace_u64_(uint64_t *target, uint64_t old, uint64_t value)
 {
 #ifdef __CUDA_ARCH__
-    return *(const volatile uint64_t *)&counter->value;
+    return atomicCAS((unsigned long long *)target, old, value) == old;
 #else
-    return __atomic_load_n(&counter->value, __ATOMIC_RELAXED);
+    return __atomic_compare_exchange_n(target, &old, value, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -81,8 +82,8 @@ UMP_INLINE_ volatile ump_chain_link_ *ump_below_(const struct ump_supply_ *suppl
     return (ump_chain_link_ *)(void *)(supply->chain + (size_t)ref * supply->chain_stride);
 }
 
-UMP_INLINE_ ump_ref *ump_next_cell_(struct ump_supply_ *supply, uint32_t stripe,
-                                    struct ump_counter_ *place)
+UMP_INLINE_ uint64_t *ump_next_cell_(struct ump_supply_ *supply, uint32_t stripe,
+                                     struct ump_counter_ *place)
 {
     const uint32_t cells = supply->ring_cells;
 
@@ -93,35 +94,30 @@ UMP_INLINE_ ump_ref *ump_next_cell_(struct ump_supply_ *supply, uint32_t stripe,
 UMP_INLINE_ void ump_give_slot_(struct ump_supply_ *supply, ump_ref ref)
 {
     const uint32_t stripe = ump_chance_() % UMP_STRIPES_;
-    ump_ref *cell = ump_next_cell_(supply, stripe, &supply->stripe[stripe].given);
+    uint64_t *cell = ump_next_cell_(supply, stripe, &supply->stripe[stripe].given), seen;
 
-    for (;; ump_pause_()) {
-        const ump_ref top = ump_atomic_load_u32(cell);
-
-        if (top == UMP_CELL_BUSY_)
-            continue;
-        *ump_below_(supply, ref) = top;
+    do {
+        seen = ump_load_u64_(cell);
+        *ump_below_(supply, ref) = (ump_ref)seen;
         /* The node's next owner must not see this thread's last writes arrive late. */
         ump_atomic_fence();
-        if (ump_atomic_cas_u32(cell, top, ref) == top)
-            break;
-    }
+    } while (!ump_replace_u64_(cell, seen, ((seen >> 32) + 1) << 32 | ref));
     ump_add_together_(&supply->stripe[stripe].credit.value, UMP_ONE_CREDIT_, false);
 }
 
-/* The caller has a credit, so it waits only for a thread that is amid giving or taking. */
+/* The caller has a credit, so if its cell is empty, a running thread is about to fill it. */
 UMP_INLINE_ ump_ref ump_take_slot_(struct ump_supply_ *supply, uint32_t stripe)
 {
-    for (ump_ref *cell = ump_next_cell_(supply, stripe, &supply->stripe[stripe].taken);;
-         ump_pause_()) {
-        const ump_ref top = ump_atomic_load_u32(cell);
+    for (uint64_t *cell = ump_next_cell_(supply, stripe, &supply->stripe[stripe].taken);;) {
+        const uint64_t seen = ump_load_u64_(cell);
+        const ump_ref top = (ump_ref)seen;
 
-        if (top == UMP_NIL || top == UMP_CELL_BUSY_ ||
-            ump_atomic_cas_u32(cell, top, UMP_CELL_BUSY_) != top)
+        if (top == UMP_NIL)
             continue;
         ump_atomic_fence();
-        ump_atomic_exchange_u32(cell, *ump_below_(supply, top));
-        return top;
+        /* If another thread has the node by now, the link is rubbish, but the cell has changed. */
+        if (ump_replace_u64_(cell, seen, seen - top + *ump_below_(supply, top)))
+            return top;
     }
 }
 
@@ -136,13 +132,13 @@ UMP_INLINE_ ump_ref ump_reuse_slot_(struct ump_supply_ *supply)
 
     for (uint32_t i = 1;; i++) {
         const uint32_t stripe = (start + i) % UMP_STRIPES_;
-        struct ump_counter_ *credit = &supply->stripe[stripe].credit;
-        const uint64_t seen = ump_read_counter_(credit);
+        uint64_t *credit = &supply->stripe[stripe].credit.value;
+        const uint64_t seen = ump_load_u64_(credit);
 
         if ((int32_t)seen > 0) {
-            if ((int32_t)ump_add_together_(&credit->value, UINT64_MAX, true) > 0)
+            if ((int32_t)ump_add_together_(credit, UINT64_MAX, true) > 0)
                 return ump_take_slot_(supply, stripe);
-            ump_add_together_(&credit->value, UMP_ONE_CREDIT_, false);
+            ump_add_together_(credit, UMP_ONE_CREDIT_, false);
         }
         rises += seen - (uint64_t)(int32_t)seen;
         if (i % UMP_STRIPES_)

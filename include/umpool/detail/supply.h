@@ -40,8 +40,8 @@ struct ump_supply_ {
     uint32_t tickets, stripes;
     uint32_t spent;      /* a hint that every ticket is dealt */
     uint32_t ring_cells; /* a power of two; 0 if the launch only frees */
-    ump_ref *cells;
-    char *chain; /* at chain + ref * chain_stride is the slot below `ref` in its cell */
+    uint64_t *cells;     /* each has its top slot, plus 2^32 for each that it has been given */
+    char *chain;         /* at chain + ref * chain_stride is the slot below `ref` in its cell */
     uint32_t chain_stride;
     uint32_t apart[45];
     struct ump_stripe_ stripe[UMP_STRIPES_];
