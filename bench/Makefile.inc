@@ -6,6 +6,7 @@ bench_sources = $(bench_harness) bench/main.c bench/groups.h bench/kernels.h \
 	bench/child.c bench/child.h bench/groups/heap.c \
 	bench/groups/build.c bench/groups/churn.c bench/groups/cpu.c bench/groups/memory.c
 bench_gpu_sources = bench/gpu.c bench/gpu.h \
+	bench/chain.c bench/chain.h bench/chain_kernels.h bench/groups/rank.c \
 	bench/groups/launches.c bench/groups/oversize.c bench/groups/policies.c \
 	bench/groups/resident.c bench/groups/sparse.c bench/groups/turns.c
 bench_gpu_sources += bench/groups/allocate.c bench/allocate_kernels.h
@@ -14,8 +15,8 @@ noinst_PROGRAMS += bench/umpool-bench
 bench_umpool_bench_SOURCES = $(bench_sources)
 bench_umpool_bench_LDFLAGS = $(PROGRAM_LDFLAGS)
 if HAVE_CUDA
-bench_umpool_bench_SOURCES += $(bench_gpu_sources) bench/bare.cu
-bench_umpool_bench_LDADD = bench/kernels.nv.o lib/libumpool.la $(CUDART_LIBS)
+bench_umpool_bench_SOURCES += $(bench_gpu_sources) bench/bare.cu bench/chain_bare.cu
+bench_umpool_bench_LDADD = bench/chain_kernels.nv.o bench/kernels.nv.o lib/libumpool.la $(CUDART_LIBS)
 bench_umpool_bench_SOURCES += bench/allocate_bare.cu
 bench_umpool_bench_LDADD += bench/allocate_kernels.nv.o
 else
@@ -60,6 +61,7 @@ EXTRA_DIST += bench/smoke.sh
 if HAVE_CUDA
 check_PROGRAMS += bench/umpool-bench-double
 bench_umpool_bench_double_SOURCES = $(bench_sources) $(bench_gpu_sources) bench/kernels.c \
+	bench/chain_kernels.c bench/chain_bare_double.c \
 	bench/bare_double.c
 bench_umpool_bench_double_SOURCES += bench/allocate_kernels.c bench/allocate_bare_double.c
 bench_umpool_bench_double_LDFLAGS = -no-install

@@ -16,5 +16,6 @@ void group_heap(void);
 void group_cpu(void);
 void group_policies(void);
 void group_oversize(void);
+void group_rank(void);
 
 #endif

@@ -38,6 +38,7 @@ static const struct group {
     { "policies", ON_GPU(group_policies),
       "six patterns under every policy, on a quarter of the nodes" },
     { "oversize", ON_GPU(group_oversize), "a map over four times UMPOOL_DEVICE_LIMIT" },
+    { "rank", ON_GPU(group_rank), "ranking one long list of 32-byte nodes" },
 };
 
 static const char help[] =
