@@ -38,6 +38,7 @@ lib_libcore_la_SOURCES = \
 	lib/platform/options.c lib/platform/options.h lib/platform/pages.c lib/platform/pages.h \
 	lib/platform/platform.c lib/platform/platform.h lib/platform/text.c lib/platform/text.h \
 	lib/platform/timeline.c lib/platform/timeline.h lib/platform/trace.c lib/platform/trace.h \
+	lib/platform/draft.c lib/platform/draft.h \
 	lib/platform/fence.c lib/platform/fence.h lib/platform/util.h
 
 lib_LTLIBRARIES += lib/libumpool.la

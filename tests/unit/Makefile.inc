@@ -13,3 +13,11 @@ tests_unit_policies_SOURCES = $(unit_support) tests/unit/policies.c
 tests_unit_policies_LDADD = $(unit_libs)
 tests_unit_text_SOURCES = $(unit_support) tests/unit/text.c
 tests_unit_text_LDADD = $(unit_libs)
+
+faulty_disk = tests/support/disk.c tests/support/disk.h tests/support/folder.c tests/support/folder.h
+faulty_disk_flags = -Wl,--wrap=pwrite,--wrap=fsync,--wrap=renameat,--wrap=openat
+
+unit_tests += tests/unit/draft
+tests_unit_draft_SOURCES = $(unit_support) $(faulty_disk) tests/unit/draft.c
+tests_unit_draft_LDADD = $(unit_libs)
+tests_unit_draft_LDFLAGS = $(faulty_disk_flags)
