@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/lib -I$(top_srcdir) \
-	-I$(top_builddir) $(HWLOC_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CPPFLAGS)
+	-I$(top_builddir) $(HWLOC_CFLAGS) $(XXHASH_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CPPFLAGS) \
+	$(MPI_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(OPENMP_CFLAGS) -fvisibility=hidden \
 	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes
 if WERROR

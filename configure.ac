@@ -24,6 +24,12 @@ m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([install pkg-config, then run autorecon
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
                   [AC_MSG_ERROR([hwloc 2.0 or later is needed (Debian: libhwloc-dev)])])
 
+dnl Only its header is used, with XXH_INLINE_ALL. XXH3's values are fixed from 0.8 on.
+PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8], [],
+                  [AC_MSG_ERROR([xxHash 0.8 or later is needed (Debian: libxxhash-dev)])])
+
+UMP_MPI
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka >= 1.1.5], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
 
@@ -75,11 +81,13 @@ AM_COND_IF([HAVE_CUDA],
            [cuda_summary="$cuda_version in $cuda_root, for $cuda_archs"],
            [cuda_summary="no ($cuda_problem), so kernels run on the CPU"])
 AM_COND_IF([HAVE_MANAGED], [have_managed=yes], [have_managed=no])
+AM_COND_IF([HAVE_MPI], [mpi_summary=yes], [mpi_summary="no ($mpi_problem)"])
 cat <<SUMMARY
 
 $PACKAGE_STRING
   CUDA:                  $cuda_summary
   managed memory:        $have_managed
+  MPI:                   $mpi_summary
   CMocka (tests):        $have_cmocka
   mimalloc (benchmark):  $have_mimalloc
 SUMMARY

@@ -49,6 +49,13 @@ install_build_packages() {
     need libtool hash libtoolize
     need pkg-config hash pkg-config
     need libhwloc-dev pkg-config --exists hwloc
+    need libxxhash-dev pkg-config --exists libxxhash
     need libcmocka-dev pkg-config --exists cmocka
     install_missing_packages
+}
+
+# Optional, and large, so only CI asks for it.
+need_mpi() {
+    need libopenmpi-dev pkg-config --exists ompi-c
+    need openmpi-bin hash mpirun
 }

@@ -1,0 +1,32 @@
+# UMP_MPI: --with-mpi. Sets have_mpi, mpi_problem, MPI_CFLAGS, MPI_LIBS, MPIRUN and HAVE_MPI.
+# It takes flags and not mpicc, so that one compiler builds everything and only one library links MPI.
+AC_DEFUN([UMP_MPI], [
+AC_ARG_WITH([mpi],
+            [AS_HELP_STRING([--without-mpi], [leave out libumpool-mpi, even if Open MPI is there])],
+            [], [with_mpi=auto])
+AC_ARG_VAR([MPIRUN], [the mpirun that the tests use])
+have_mpi=no
+AS_CASE([$with_mpi],
+        [no], [mpi_problem="--without-mpi"],
+        [yes|auto], [PKG_CHECK_MODULES([MPI], [ompi-c], [have_mpi=yes],
+                                       [mpi_problem="Open MPI was not found; Debian: libopenmpi-dev"])],
+        [AC_MSG_ERROR([--with-mpi takes yes or no, not '$with_mpi'; set MPI_CFLAGS and MPI_LIBS, or PKG_CONFIG_PATH, for an MPI elsewhere])])
+
+AS_IF([test $have_mpi = yes], [
+    ump_saved_cppflags=$CPPFLAGS ump_saved_libs=$LIBS
+    CPPFLAGS="$CPPFLAGS $MPI_CFLAGS" LIBS="$MPI_LIBS $LIBS"
+    AC_MSG_CHECKING([whether an MPI program links])
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]],
+                                    [[MPI_Request r; return MPI_Ibarrier(MPI_COMM_WORLD, &r);]])],
+                   [], [have_mpi=no mpi_problem="an MPI 3 program does not link; see config.log"])
+    AC_MSG_RESULT([$have_mpi])
+    CPPFLAGS=$ump_saved_cppflags LIBS=$ump_saved_libs
+])
+AS_IF([test $have_mpi = yes],
+      [AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun])
+       dnl MPI's headers are not held to our warnings.
+       MPI_CPPFLAGS=`echo " $MPI_CFLAGS" | sed 's/ -I/ -isystem /g'`],
+      [test "$with_mpi" = yes], [AC_MSG_ERROR([--with-mpi cannot be met: $mpi_problem])])
+AC_SUBST([MPI_CPPFLAGS])
+AM_CONDITIONAL([HAVE_MPI], [test $have_mpi = yes])
+])
