@@ -13,6 +13,7 @@
 #include <umpool/policy.h>
 #include <umpool/pool.h>
 #include <umpool/predicate.h>
+#include <umpool/relink.h>
 #include <umpool/view.h>
 
 #endif

@@ -46,6 +46,10 @@ conformance_sources += tests/conformance/growth.c tests/conformance/growth.h \
 conformance_kernels += tests/conformance/growth_kernels.c tests/conformance/teams_kernels.c
 conformance_nv_objects += tests/conformance/growth_kernels.nv.o tests/conformance/teams_kernels.nv.o
 
+conformance_sources += tests/conformance/relinks.c tests/conformance/relinks.h
+conformance_kernels += tests/conformance/relinks_kernels.c
+conformance_nv_objects += tests/conformance/relinks_kernels.nv.o
+
 check_PROGRAMS += tests/conformance-real
 TESTS += tests/conformance-real
 tests_conformance_real_SOURCES = $(conformance_sources) tests/conformance/machine_real.c

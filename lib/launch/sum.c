@@ -36,10 +36,9 @@ static const struct ump_kernel_ kernel = { .size = sizeof kernel,
                                            .cpu = sum_on_cpu,
                                            .gpu = ump_sum_on_gpu };
 
-static ump_status check_field(struct ump_pool *pool, struct ump_field field)
+ump_status ump_field_check(struct ump_pool *pool, struct ump_field field)
 {
-    bool wide = field.type == UMP_INT64 || field.type == UMP_UINT64 || field.type == UMP_DOUBLE;
-    size_t size = wide ? 8 : 4, stride = pool->head.stride;
+    size_t size = ump_type_size(field.type), stride = pool->head.stride;
 
     if (field.type < UMP_INT32 || field.type > UMP_DOUBLE)
         return ump_pool_fail(pool, UMP_ERR_INVALID,
@@ -132,7 +131,7 @@ static ump_status sum_locked(struct ump_pool *pool, struct ump_field field, doub
 
 ump_status ump_sum(struct ump_pool *pool, struct ump_field field, double *sum)
 {
-    ump_status status = pool && sum ? check_field(pool, field) : ump_null_argument();
+    ump_status status = pool && sum ? ump_field_check(pool, field) : ump_null_argument();
 
     if (status)
         return status;

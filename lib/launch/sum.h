@@ -10,6 +10,14 @@ struct ump_sum_args {
     double *totals;
 };
 
+UMP_INLINE_ size_t ump_type_size(enum ump_type type)
+{
+    return type == UMP_INT64 || type == UMP_UINT64 || type == UMP_DOUBLE ? 8 : 4;
+}
+
+/* Refuses an unknown type, and a field that is misaligned or outside the node. */
+ump_status ump_field_check(struct ump_pool *pool, struct ump_field field);
+
 UMP_INLINE_ double ump_field_value(const char *node, struct ump_field field)
 {
     const void *at = node + field.offset;

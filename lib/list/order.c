@@ -33,6 +33,19 @@ ump_status ump_lists_check(const char *call, const struct ump_lists *lists)
     return UMP_OK;
 }
 
+ump_status ump_order_start_empty(const char *call, const struct ump_lists *lists,
+                                 struct ump_order **order)
+{
+    const ump_status status = ump_lists_check(call, lists);
+
+    *order = status ? NULL : calloc(1, sizeof **order);
+    if (!*order)
+        return status ? status
+                      : ump_pool_fail(lists->pool, UMP_ERR_NOMEM, "%s: out of memory", call);
+    (*order)->lists = *lists;
+    return UMP_OK;
+}
+
 struct offsets {
     size_t rank, firsts, starts, end;
 };

@@ -19,6 +19,10 @@ struct ump_order {
 /* Checks what the user gave. */
 ump_status ump_lists_check(const char *call, const struct ump_lists *lists);
 
+/* An order of those lists that has no arrays yet. On failure *order is NULL. */
+ump_status ump_order_start_empty(const char *call, const struct ump_lists *lists,
+                                 struct ump_order **order);
+
 /* The bytes of the arrays, and where they are if those start at `base`. */
 size_t ump_order_bytes(const struct ump_order *order);
 struct ump_order_view ump_order_view_at(const struct ump_order *order, char *base);

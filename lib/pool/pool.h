@@ -82,6 +82,12 @@ static inline struct ump_view ump_pool_view(const struct ump_pool *pool, uint32_
                               .slots = slots };
 }
 
+/* Whether a host address lies among the nodes. The pool may be NULL. */
+static inline bool ump_pool_holds(const struct ump_pool *pool, const void *address)
+{
+    return pool && (uintptr_t)address - (uintptr_t)pool->head.base < pool->nodes.bytes;
+}
+
 /* Returns a CUDA error. */
 int ump_pool_add_region(struct ump_pool *pool, struct ump_region *region,
                         const struct ump_backend *backend, size_t bytes);

@@ -1,0 +1,4 @@
+#include "list/group_steps.h"
+#include "list/partition_steps.h"
+#include "list/sort_steps.h"
+#include "list/weave_steps.h"

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "launch/step.h"
+#include "list/heads.h"
+
+struct weaving {
+    struct ump_view view;
+    struct ump_order_view order;
+    struct ump_heads heads;
+    uint32_t low, span; /* the refs whose ranks this pass writes */
+};
+
+struct __attribute__((aligned(16), may_alias)) four_refs {
+    ump_ref ref[4];
+};
+
+/* One index more than there are lists. Of lists that start together, the last marks the rank. */
+UMP_STEP(weave_firsts, struct weaving, w, list)
+{
+    const uint32_t start = w->order.starts_[list];
+
+    if (list == w->order.lists || w->order.starts_[list + 1] != start)
+        ump_atomic_or_u32(&w->order.firsts_[start / 32], 1u << start % 32);
+}
+
+/* The order's arrays are padded, so the last four can be read whole. */
+UMP_STEP(weave_ranks, struct weaving, w, i)
+{
+    const struct four_refs four = ((const struct four_refs *)w->order.nth_)[i];
+
+    for (uint32_t k = 0; k < 4; k++)
+        if (4 * i + k < w->order.length && four.ref[k] - w->low < w->span)
+            w->order.rank_[four.ref[k]] = 4 * i + k;
+}
+
+/* A single list is spared the random access to firsts_. */
+UMP_INLINE_ ump_ref neighbour(const struct weaving *w, uint32_t gap, uint32_t rank)
+{
+    const bool ends = w->order.lists == 1 ? gap == 0 || gap == w->order.length
+                                          : ump_order_is_first_(w->order, gap);
+
+    return ends ? UMP_NIL : w->order.nth_[rank];
+}
+
+UMP_INLINE_ void link_node(const struct weaving *w, ump_ref ref, uint32_t rank)
+{
+    const ump_ref next = neighbour(w, rank + 1, rank + 1);
+
+    if (w->view.back_link != UMP_NO_LINK)
+        *ump_view_link_(w->view, ref, w->view.back_link) = neighbour(w, rank, rank - 1);
+    *ump_view_link_(w->view, ref, w->view.link) = next;
+}
+
+UMP_STEP(weave_by_rank, struct weaving, w, rank)
+{
+    link_node(w, w->order.nth_[rank], rank);
+}
+
+/* The word of nth_ that shows membership lies between the two that are needed anyway. */
+UMP_STEP(weave_by_slot, struct weaving, w, slot)
+{
+    const uint32_t rank = ump_order_view_rank(w->order, slot);
+
+    if (rank != UMP_NO_RANK)
+        link_node(w, slot, rank);
+}
+
+UMP_STEP(weave_heads, struct weaving, w, list)
+{
+    struct ump_list *ends = ump_heads_at(&w->heads, list);
+    const uint32_t start = w->order.starts_[list], end = w->order.starts_[list + 1];
+
+    if (!ends)
+        return;
+    ends->head = start < end ? w->order.nth_[start] : UMP_NIL;
+    ends->tail = start < end ? w->order.nth_[end - 1] : UMP_NIL;
+}
