@@ -38,6 +38,7 @@ include build-aux/cuda.mk
 include build-aux/check.mk
 
 include lib/Makefile.inc
+include lib/ensemble/long.inc
 include lib/heap/Makefile.inc
 include lib/heap/regions.inc
 include lib/list/Makefile.inc
@@ -50,6 +51,7 @@ include tools/Makefile.inc
 include tests/double/Makefile.inc
 include tests/standin/Makefile.inc
 include tests/unit/Makefile.inc
+include tests/longruns/Makefile.inc
 include tests/ondouble/Makefile.inc
 include tests/Makefile.inc
 include legacy/Makefile.inc

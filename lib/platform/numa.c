@@ -88,6 +88,20 @@ int ump_numa_nearest(struct ump_numa *numa, const char *pci_bus_id)
     return hwloc_bitmap_first(near);
 }
 
+bool ump_numa_runs_near(struct ump_numa *numa, int node)
+{
+    if (!ump_numa_has_several(numa))
+        return true;
+
+    hwloc_obj_t target = hwloc_get_numanode_obj_by_os_index(numa->topology, (unsigned)node);
+    hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
+    bool near = !target || !cpus || hwloc_get_cpubind(numa->topology, cpus, HWLOC_CPUBIND_THREAD) ||
+                hwloc_bitmap_intersects(cpus, target->cpuset);
+
+    hwloc_bitmap_free(cpus);
+    return near;
+}
+
 void ump_numa_bind(struct ump_numa *numa, void *start, size_t bytes, int node)
 {
     if (node < 0 || !ump_numa_has_several(numa))

@@ -22,5 +22,8 @@ bool ump_numa_has_node(struct ump_numa *numa, int node);
 /* The node nearest a PCI device, or -1 if it is unknown or there is only one. */
 int ump_numa_nearest(struct ump_numa *numa, const char *pci_bus_id);
 
+/* Whether this thread may run on a CPU of that node. True if that is unknown. */
+bool ump_numa_runs_near(struct ump_numa *numa, int node);
+
 /* Prefers `node` for untouched pages. A failure costs only speed. */
 void ump_numa_bind(struct ump_numa *numa, void *start, size_t bytes, int node);

@@ -2,6 +2,7 @@
 
 #include "platform/log.h"
 #include <stdlib.h>
+#include <string.h>
 
 ump_status ump_platform_init(struct ump_platform *platform)
 {
@@ -100,6 +101,26 @@ int ump_platform_nearest(struct ump_platform *platform, const struct ump_gpu_tra
     if (node < 0 && traits->numa_node >= 0 && ump_numa_has_node(&platform->numa, traits->numa_node))
         return traits->numa_node;
     return node;
+}
+
+void ump_platform_outlook(struct ump_platform *platform, struct ump_outlook *outlook)
+{
+    int count = ump_platform_count(platform);
+
+    memset(outlook, 0, sizeof *outlook);
+    for (int i = 0; i < count && i < UMP_MAX_DEVICES; i++) {
+        struct ump_sighting *sighting = &outlook->cards[i];
+        const struct ump_card *card;
+
+        if (ump_platform_describe(platform, i, &card))
+            break;
+
+        int node = ump_platform_nearest(platform, &card->traits);
+
+        memcpy(sighting->pci_bus_id, card->traits.pci_bus_id, sizeof sighting->pci_bus_id);
+        sighting->near = node < 0 || ump_numa_runs_near(&platform->numa, node);
+        outlook->count++;
+    }
 }
 
 static int node_for_pages(struct ump_platform *platform, const struct ump_gpu_traits *traits)

@@ -4,6 +4,7 @@
 #include "platform/device.h"
 #include "platform/numa.h"
 #include "platform/options.h"
+#include "platform/placement.h"
 
 struct ump_card {
     struct ump_device *_Atomic device; /* once started */
@@ -37,6 +38,9 @@ int ump_platform_start(struct ump_platform *platform, int index, struct ump_devi
 
 /* The node nearest a card, or -1. */
 int ump_platform_nearest(struct ump_platform *platform, const struct ump_gpu_traits *traits);
+
+/* The cards, as the calling thread's CPUs see them. Makes no context. */
+void ump_platform_outlook(struct ump_platform *platform, struct ump_outlook *outlook);
 
 /* A stretch of the host's work, for Nsight and the trace. Close takes what open returned. */
 double ump_range_open(struct ump_platform *platform, const char *name);

@@ -2,6 +2,8 @@
  * node 0. */
 #include "rig.h"
 
+#include "pool/runtime.h"
+#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -44,6 +46,32 @@ TEST_ON("auto", hwloc_finds_the_nearest_node)
     assert_int_equal(nearest_node(0), 1);
     assert_int_equal(nearest_node(1), 0);
     assert_int_equal(count_messages(LOADING), 1);
+}
+
+TEST_ON("auto", a_process_is_near_the_gpu_of_its_socket)
+{
+    cpu_set_t allowed;
+
+    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+    if (!CPU_ISSET(0, &allowed) || !CPU_ISSET(1, &allowed))
+        skip();
+    for (int cpu = 0; cpu < 2; cpu++) {
+        struct ump_runtime *runtime;
+        struct ump_outlook outlook;
+        cpu_set_t one = { 0 };
+
+        restart_on_two_sockets(two_cards(), NULL);
+        set_option("HWLOC_THISSYSTEM", "1");
+        assert_ok(ump_runtime_get(&runtime));
+        CPU_SET(cpu, &one);
+        assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+        ump_platform_outlook(&runtime->platform, &outlook);
+        assert_int_equal(sched_setaffinity(0, sizeof allowed, &allowed), 0);
+        set_option("HWLOC_THISSYSTEM", NULL);
+        assert_int_equal(outlook.count, 2);
+        assert_false(outlook.cards[cpu].near);
+        assert_true(outlook.cards[1 - cpu].near);
+    }
 }
 
 TEST_ON("auto", cuda_names_the_node_of_a_card_that_hwloc_lacks)

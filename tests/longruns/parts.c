@@ -1,0 +1,140 @@
+/* The parts of a long run that need no trial: finished ranges, the bar, and places for ranks. */
+#include "ensemble/bar.h"
+#include "ensemble/ranges.h"
+#include "platform/placement.h"
+#include "platform/util.h"
+
+#include "tests/support/check.h"
+#include "tests/support/random.h"
+#include <string.h>
+
+#define NUMBERS 200
+
+static void assert_same_set(const struct ump_ranges *set, const bool *in)
+{
+    size_t total = 0, runs = 0;
+
+    for (size_t from = 0; from < NUMBERS; from++) {
+        struct ump_trial_range gap = ump_ranges_gap(set, from, NUMBERS);
+        size_t first = from, count = 0;
+
+        while (first < NUMBERS && in[first])
+            first++;
+        while (first + count < NUMBERS && !in[first + count])
+            count++;
+        assert_int_equal(gap.count, count);
+        assert_int_equal(gap.first, first);
+        total += in[from];
+        runs += in[from] && (!from || !in[from - 1]);
+    }
+    assert_int_equal(set->total, total);
+    assert_int_equal(set->count, runs);
+}
+
+static void ranges_agree_with_an_array_of_flags(void **state)
+{
+    struct ump_ranges set = { 0 };
+    bool in[NUMBERS] = { false };
+    uint64_t seed = 1;
+
+    (void)state;
+    while (set.total < NUMBERS) {
+        size_t first = random_below(&seed, NUMBERS);
+        size_t count = ump_min(random_below(&seed, 6), NUMBERS - first);
+        bool overlaps = memchr(in + first, true, count);
+
+        assert_status(ump_ranges_add(&set, (struct ump_trial_range){ first, count }),
+                      overlaps ? UMP_ERR_INVALID : UMP_OK);
+        if (!overlaps)
+            memset(in + first, true, count);
+        assert_same_set(&set, in);
+    }
+    ump_ranges_release(&set);
+}
+
+static void ranges_reach_the_last_number(void **state)
+{
+    struct ump_ranges set = { 0 };
+
+    (void)state;
+    assert_status(ump_ranges_add(&set, (struct ump_trial_range){ 1, UINT64_MAX }), UMP_ERR_INVALID);
+    assert_ok(ump_ranges_add(&set, (struct ump_trial_range){ 1, UINT64_MAX - 1 }));
+    assert_int_equal(ump_ranges_gap(&set, 0, UINT64_MAX).count, 1);
+    assert_int_equal(ump_ranges_gap(&set, 1, UINT64_MAX).count, 0);
+    assert_int_equal(ump_ranges_gap(&set, 1, 10).count, 0);
+    ump_ranges_release(&set);
+}
+
+static void the_bar_gives_share_rate_and_time_left(void **state)
+{
+    static const struct {
+        uint64_t done, total;
+        double rate;
+        int columns;
+        const char *text;
+    } rows[] = {
+        { 0, 1000, 0, 66, "[..........] 0.0% of 1k trials" },
+        { 500000000000, 1000000000000, 8.82e9, 66,
+          "[#####.....] 50.0% of 1T trials, 8.82G/s, 0:57 left" },
+        { UINT64_MAX - 1, UINT64_MAX, 1, 66, "[#########.] 99.9% of 18.4E trials, 1/s, 0:01 left" },
+        { 7, 7, 999.6, 66, "[##########] 100.0% of 7 trials, 1k/s, 0:00 left" },
+        { 0, 3725, 1, 60, "0.0% of 3.73k trials, 1/s, 1:02:05 left" },
+        { 0, 432000, 0.5, 60, "0.0% of 432k trials, 0.5/s, 10 days left" },
+        { 1, 3, 1, 10, "33.3% of " },
+        { 1, 3, 1, 1, "" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        assert_string_equal(
+            ump_bar_line(rows[i].done, rows[i].total, rows[i].rate, rows[i].columns).text,
+            rows[i].text);
+    for (int columns = 1; columns < 300; columns++)
+        assert_in_range(strlen(ump_bar_line(1, UINT64_MAX, 1e-9, columns).text), 0, columns - 1);
+}
+
+static void ranks_take_near_gpus_and_leave_none_idle(void **state)
+{
+    /* Each letter is a GPU that the process sees, and a capital is a near one. */
+    static const struct {
+        const char *sees[5], *takes;
+    } rows[] = {
+        { { "aB" }, "b" },
+        { { "aB", "Ab" }, "ba" },
+        { { "Ab", "Ab" }, "ab" },
+        { { "Ab", "Ab", "aB", "aB" }, "aabb" },
+        { { "Ab", "Ab", "Ab", "aB" }, "aabb" },
+        { { "ABcd", "abCD", "ABcd", "abCD" }, "acbd" },
+        { { "A", "", "A" }, "a-a" },
+        { { "BA", "BA", "AB", "c" }, "baac" },
+        { { "" }, "-" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct ump_outlook outlooks[4] = { 0 };
+        int count = (int)strlen(rows[i].takes), cards[4];
+        char took[5] = "";
+
+        for (int rank = 0; rank < count; rank++)
+            for (const char *card = rows[i].sees[rank]; *card; card++)
+                outlooks[rank].cards[outlooks[rank].count++] =
+                    (struct ump_sighting){ { (char)(*card | ' ') }, *card < 'a' };
+        ump_place_processes(outlooks, count, cards);
+        for (int rank = 0; rank < count; rank++)
+            took[rank] = *(cards[rank] < 0 ? "-" : outlooks[rank].cards[cards[rank]].pci_bus_id);
+        assert_string_equal(took, rows[i].takes);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ranges_agree_with_an_array_of_flags),
+        cmocka_unit_test(ranges_reach_the_last_number),
+        cmocka_unit_test(the_bar_gives_share_rate_and_time_left),
+        cmocka_unit_test(ranks_take_near_gpus_and_leave_none_idle),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
