@@ -32,10 +32,12 @@ typedef enum ump_status {
     UMP_ERR_UNSUPPORTED, /**< this build, machine or back end cannot do it */
     UMP_ERR_DEVICE,      /**< a CUDA call failed; the pool is intact */
     UMP_ERR_LOST,        /**< a kernel failed, and the pool's contents are gone */
-    UMP_ERR_BUSY,        /**< the pool is inside a bracket or a running launch */
+    UMP_ERR_BUSY,        /**< a bracket or launch holds the pool, or another run the file */
     UMP_ERR_IO,          /**< a file cannot be read or written */
     UMP_ERR_CORRUPT,     /**< links or stored data are damaged */
-    UMP_ERR_STALE        /**< an order no longer matches its lists */
+    UMP_ERR_STALE,       /**< an order no longer matches its lists */
+    UMP_ERR_MISMATCH,    /**< a sound file, or another rank, has other parameters */
+    UMP_ERR_STOPPED      /**< a signal or a callback ended the run early */
 } ump_status;
 
 /** What a launch or the host does to a pool's nodes. Bytes that are not written are always kept. */

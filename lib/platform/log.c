@@ -116,10 +116,12 @@ const char *ump_status_string(ump_status status)
         [UMP_ERR_UNSUPPORTED] = "not supported",
         [UMP_ERR_DEVICE] = "a CUDA call failed",
         [UMP_ERR_LOST] = "the pool's contents are lost",
-        [UMP_ERR_BUSY] = "the pool is in use",
+        [UMP_ERR_BUSY] = "in use",
         [UMP_ERR_IO] = "input or output failed",
         [UMP_ERR_CORRUPT] = "damaged data",
         [UMP_ERR_STALE] = "stale order",
+        [UMP_ERR_MISMATCH] = "the parameters differ",
+        [UMP_ERR_STOPPED] = "stopped early",
     };
 
     return (size_t)status < UMP_COUNT(words) ? words[status] : "unknown status";
