@@ -11,7 +11,7 @@
 #define STACK_BLOCKS 128
 #define STACK_BYTES (32 * UMP_KIB)
 
-struct ump_seat ump_seats[1 << UMP_SEAT_BITS];
+struct ump_seat ump_seats[1 + (1 << UMP_SEAT_BITS)];
 static _Thread_local struct ump_cache *own_cache;
 static _Thread_local bool exiting; /* its destructor has run, so it borrows a cache for each call */
 
@@ -81,10 +81,12 @@ static void abandon(struct ump_cache *cache)
 
 static void on_thread_exit(void *cache)
 {
+    struct ump_seat *seat = ump_my_seat();
+
     exiting = true;
     own_cache = NULL;
-    if (ump_seat_is_mine(ump_this_seat()))
-        ump_this_seat()->thread = 0;
+    if (seat)
+        seat->thread = 0;
     abandon(cache);
 }
 
@@ -147,22 +149,31 @@ __attribute__((constructor(101))) void ump_caches_start(void)
     pthread_once(&started, start);
 }
 
+static bool take_seat(struct ump_seat *seat, struct ump_cache *cache)
+{
+    uintptr_t nobody = 0;
+
+    if (!atomic_compare_exchange_strong(&seat->thread, &nobody, ump_this_thread()))
+        return false;
+    seat->cache = cache;
+    return true;
+}
+
 static struct ump_cache *enter(void)
 {
-    struct ump_seat *seat = ump_this_seat();
     struct ump_cache *cache = own_cache;
-    uintptr_t nobody = 0;
+    const struct ump_seat *seat;
 
     if (cache)
         return cache;
     ump_caches_start();
     /* A thread whose first call came after its destructors leaves its seat to the next like it. */
-    cache = ump_seat_is_mine(seat) ? seat->cache : adopt();
+    seat = ump_my_seat();
+    cache = seat ? seat->cache : adopt();
     if (cache && !exiting && has_exit_key && !pthread_setspecific(exit_key, cache)) {
         own_cache = cache;
-        if (!ump_watching &&
-            atomic_compare_exchange_strong(&seat->thread, &nobody, ump_this_thread()))
-            seat->cache = cache;
+        if (!seat && !ump_watching && !take_seat(ump_seats, cache))
+            take_seat(ump_hashed_seat(), cache);
     }
     return cache;
 }

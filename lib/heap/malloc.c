@@ -10,6 +10,7 @@
 
 #define MIN_ALIGNMENT 16
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define IN_LINE inline __attribute__((always_inline))
 #define OUT_OF_LINE __attribute__((noinline))
 
 static uint8_t get_state(const ump_block_state *state)
@@ -76,15 +77,15 @@ static OUT_OF_LINE void *allocate(size_t size, size_t alignment, bool clear)
     return block;
 }
 
-static inline void *allocate_cached(size_t size, bool clear)
+static IN_LINE void *allocate_cached(size_t size, bool clear)
 {
-    const struct ump_seat *seat = ump_this_seat();
+    const struct ump_seat *seat = ump_my_seat();
     struct ump_stack *stack;
     struct ump_block block;
 
-    if (!LIKELY(ump_seat_is_mine(seat)))
+    if (!LIKELY(seat))
         return allocate(size, MIN_ALIGNMENT, clear);
-    stack = &seat->cache->stacks[ump_class_of(size)];
+    stack = seat->cache->stacks + ump_class_of(size);
     if (!LIKELY(stack->top != stack->bottom))
         return allocate(size, MIN_ALIGNMENT, clear);
     block = ump_stack_pop(stack);
@@ -210,10 +211,10 @@ static OUT_OF_LINE void release(void *block)
 void(ump_free)(void *block)
 {
     const struct ump_unit *unit = ump_unit_find(block);
-    const struct ump_seat *seat = ump_this_seat();
+    const struct ump_seat *seat = ump_my_seat();
 
-    if (LIKELY(unit && unit->states && ump_seat_is_mine(seat))) {
-        struct ump_stack *stack = &seat->cache->stacks[unit->size_class];
+    if (LIKELY(unit && unit->states && seat)) {
+        struct ump_stack *stack = seat->cache->stacks + unit->size_class;
         ump_block_state *state = ump_slab_state(unit, block);
 
         if (LIKELY(state && get_state(state) == UMP_BLOCK_LIVE && stack->top != stack->limit)) {
