@@ -150,6 +150,13 @@ size_t ump_heap_region_ready(void)
     return spare && !ump_lifetime_allows_cuda() ? SPARE_BYTES : SIZE_MAX;
 }
 
+bool ump_heap_commits_regions(void)
+{
+    const struct ump_site *site = ump_site_peek();
+
+    return site && site->device && site->backend != &ump_backend_managed;
+}
+
 struct ump_heap_region *ump_heap_region_get(size_t bytes, bool huge)
 {
     int error = errno;

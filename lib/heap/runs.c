@@ -161,11 +161,26 @@ static struct ump_unit *carve(struct ump_unit *run, const struct request *reques
     return occupy(start, request);
 }
 
-/* Grows the heap by half, or by less if memory is short. */
+/*
+ * Half of the heap, since few regions mean few prefetches. Where a region's unused end costs
+ * memory, an eighth, but room for several such runs, or the ends would add up.
+ */
+static size_t growth_step(size_t heap_bytes, size_t run_bytes)
+{
+    size_t bytes = heap_bytes / 2;
+
+    if (!heap_bytes)
+        return FIRST_AREA;
+    if (ump_heap_commits_regions())
+        bytes = ump_min(bytes, ump_max(heap_bytes / 8, 8 * run_bytes));
+    return ump_clamp(bytes, 2 * FIRST_AREA, MAX_AREA);
+}
+
+/* Grows the heap by a step, or by less if memory is short. */
 static struct ump_area *open_shared(size_t heap_bytes, const struct request *request)
 {
     const size_t least = ump_round_up(length_with_slack(request) * UMP_UNIT, UMP_BLOCK);
-    size_t bytes = heap_bytes ? ump_clamp(heap_bytes / 2, 2 * FIRST_AREA, MAX_AREA) : FIRST_AREA;
+    size_t bytes = growth_step(heap_bytes, request->length * UMP_UNIT);
 
     for (bytes = ump_min(bytes, ump_heap_region_ready());; bytes /= 2) {
         struct ump_area *area;

@@ -64,6 +64,21 @@ static void million(void)
     EXPECT(dbl_counters().allocations <= 20 && dbl_leaks() <= 20);
 }
 
+/* Mapped regions are committed whole, so their unused end is memory that the program pays for. */
+static void small_steps(void)
+{
+    const size_t size = 4096, slack = 5 << 20;
+    void *node;
+
+    for (size_t used = size; used <= 128 << 20; used += size) {
+        OK(cudaMallocManaged(&node, size, cudaMemAttachGlobal));
+
+        const uint64_t mapped = dbl_counters().registered_bytes;
+
+        EXPECT(mapped >= used && mapped <= used + used / 8 + slack);
+    }
+}
+
 static void second_launch(void)
 {
     struct node *list = build_list(NODES);
@@ -143,6 +158,7 @@ const struct scene policy_scenes[] = {
     { "faults", faults },
     { "every-name", every_name },
     { "million", million },
+    { "small-steps", small_steps },
     { "second-launch", second_launch },
     { "short-launches", short_launches },
     { "long-turns", long_turns },

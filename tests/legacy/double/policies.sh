@@ -30,6 +30,7 @@ done
 managed 'auto: 10,000 short launches move the heap once' plays short-launches
 managed 'auto: long host turns are followed by a prefetch' plays long-turns
 on_both 'a million nodes take at most 20 allocations' plays million
+check_on_double mirror 'mapped memory grows by an eighth' plays small-steps
 on_both 'a large block goes back to CUDA' plays gives-back
 DBL_DEVICE_BYTES=16M managed 'what the card cannot back is mapped' \
     tells larger-than-the-card 'MiB managed, .* MiB mapped'
