@@ -128,11 +128,11 @@ static void compare_start(void)
 
 void group_heap(void)
 {
-    const size_t steps = settings.nodes / 2;
+    const size_t steps = settings.nodes / 8; /* by default the large live sets are 75 MB */
     const struct workload workloads[] = {
         { "build and tear down", "build", steps / 4, steps },
         { "churn, few live", "churn", 4096, 2 * steps },
-        { "churn, many live", "churn", steps / 8, steps / 2 },
+        { "churn, many live", "churn", steps / 4, steps / 2 },
         { "freed by another thread", "pass", 1, steps },
     };
     const bool with_mimalloc = can_start("heap-mimalloc", "host");
