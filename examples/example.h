@@ -26,17 +26,22 @@ static inline void *resize_array(void *array, size_t count, size_t size)
     return array;
 }
 
-static inline uint64_t parse_count(const char *name, const char *text, uint64_t max)
+static inline uint64_t parse_between(const char *name, const char *text, uint64_t min, uint64_t max)
 {
     char *end;
 
     errno = 0;
     uint64_t count = strtoull(text, &end, 10);
     /* strtoull would take a sign, and wrap a negative number. */
-    if (*text < '0' || *text > '9' || *end || errno || count > max)
-        errx(EXIT_USAGE, "%s must be a whole number from 0 to %" PRIu64 ", not '%s'", name, max,
-             text);
+    if (*text < '0' || *text > '9' || *end || errno || count < min || count > max)
+        errx(EXIT_USAGE, "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+             name, min, max, text);
     return count;
+}
+
+static inline uint64_t parse_count(const char *name, const char *text, uint64_t max)
+{
+    return parse_between(name, text, 0, max);
 }
 
 /* The exit status of a program that has printed its results: a full disk may show only now. */
