@@ -44,7 +44,9 @@ include lib/heap/regions.inc
 include lib/list/Makefile.inc
 include lib/list/relink.inc
 include lib/pointers/Makefile.inc
+include lib/ensemble/Makefile.inc
 include examples/Makefile.inc
+include examples/trials.inc
 include examples/legacy/Makefile.inc
 include bench/Makefile.inc
 include tools/Makefile.inc

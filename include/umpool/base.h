@@ -78,7 +78,7 @@ UMP_API void ump_set_log_handler(ump_log_handler handler, void *data);
  * The next use starts afresh and reads the environment again. Programs need not call it.
  * No other thread may be using umpool.
  *
- * @return UMP_ERR_BUSY, having done nothing, while a pool exists.
+ * @return UMP_ERR_BUSY, having done nothing, while a pool or an ensemble exists.
  */
 UMP_API ump_status ump_shutdown(void);
 

@@ -92,6 +92,8 @@ ump_status ump_shutdown(void)
     if (runtime->first_pool)
         return ump_fail(UMP_ERR_BUSY, "cannot shut down: pool '%s' still exists",
                         runtime->first_pool->stats.name);
+    if (runtime->ensembles)
+        return ump_fail(UMP_ERR_BUSY, "cannot shut down: an ensemble still exists");
     pthread_mutex_lock(&instance_lock);
     instance = NULL;
     pthread_mutex_unlock(&instance_lock);

@@ -8,6 +8,7 @@ struct ump_runtime {
     struct ump_platform platform;
     pthread_mutex_t creating; /* keeps the rule on managed reservations exact */
     uint64_t pools_made;
+    atomic_uint ensembles;
 
     /* Taken after a pool's lock, so whoever holds it may only try for those. */
     pthread_mutex_t lock;

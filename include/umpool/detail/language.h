@@ -21,6 +21,18 @@
 #define UMP_INLINE_ static inline UMP_HOST_DEVICE
 #define UMP_UNUSED_ __attribute__((unused))
 
+/* For functions whose callers' structs must stay in registers. */
+#define UMP_ALWAYS_INLINE_ UMP_INLINE_ __attribute__((always_inline))
+
+/* Before a short loop of fixed length. */
+#if defined __CUDA_ARCH__
+#define UMP_UNROLL_ _Pragma("unroll")
+#elif defined __CUDACC__
+#define UMP_UNROLL_
+#else
+#define UMP_UNROLL_ _Pragma("GCC unroll 16")
+#endif
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #ifdef __cplusplus
 

@@ -1,0 +1,127 @@
+/*
+ * What UMP_TRIAL and the library pass to each other. A batch runs in blocks of threads. A block has
+ * *near* memory of its own: shared memory on a GPU. On the CPU a block is one thread.
+ */
+#ifndef UMPOOL_DETAIL_BATCH_H
+#define UMPOOL_DETAIL_BATCH_H
+
+#include <umpool/ensemble.h>
+
+UMP_BEGIN_C_
+
+/*
+ * The totals of some trials are 64-bit words: these, and then each tally's. All zeros stands for no
+ * trials. A word is either a counter or a *key*, of which the greatest is kept.
+ */
+enum {
+    UMP_TOTAL_TRIALS_,
+    UMP_TOTAL_OVERFLOWED_,
+    UMP_TOTAL_SPOILT_,    /* trials that recorded and then overflowed */
+    UMP_TOTAL_MISUSE_,    /* key: ~number of a trial that named a tally or node that is not there */
+    UMP_TOTAL_OVERFLOWS_, /* keys, falling: ~number */
+    UMP_TOTAL_HEAD_ = UMP_TOTAL_OVERFLOWS_ + UMP_OVERFLOWS_LISTED
+};
+
+/* A tally's words. Wide sums start with their low word. */
+enum {
+    UMP_TALLY_COUNT_,
+    UMP_TALLY_POSITIVE_,
+    UMP_TALLY_NEGATIVE_ = UMP_TALLY_POSITIVE_ + 2,
+    UMP_TALLY_SQUARES_ = UMP_TALLY_NEGATIVE_ + 2,
+    UMP_TALLY_MAX_ = UMP_TALLY_SQUARES_ + 3, /* key: the value with its top bit flipped */
+    UMP_TALLY_MIN_,                          /* key: the complement of that */
+    UMP_TALLY_REJECTED_,
+    UMP_TALLY_BELOW_,
+    UMP_TALLY_ABOVE_,
+    UMP_TALLY_BINS_
+};
+
+/* A tally, in units of its resolution. */
+struct ump_tally_rule_ {
+    double scale; /* 1 / resolution */
+    int64_t low;
+    uint64_t span;
+    uint32_t bins;
+    uint32_t first_word;
+    /* `bins` if each holds one value, else 0. Such bins imply their part of the sums and keys. */
+    uint32_t exact_bins;
+    bool whole; /* the scale is 1 */
+};
+
+struct ump_batch_ {
+    size_t size;
+    uint64_t seed, first;
+    uint32_t count;
+    uint32_t lanes; /* threads that take trials */
+    uint32_t blocks, block_threads;
+    const void *arguments;
+    struct CUstream_st *stream;
+    uint64_t *totals;
+    bool rehearse; /* run each trial without recording first, to see if it overflows */
+    bool mute;
+
+    /* A pool has a slot for UMP_NIL, so that a trial which writes there harms no other. */
+    uint32_t slots;
+    uint32_t start_slots, start_free; /* those in `start`, at least 1; the first that is free */
+    const char *start;
+    char *slab;      /* NULL if the pools are near */
+    uint32_t stride; /* of near pools */
+
+    /* Near memory: keys, sums, counters if near_counters, and from `tally_bytes` on any pools. */
+    uint32_t near_bytes, tally_bytes;
+    uint32_t sums_at, counters_at;
+    uint32_t copies; /* of keys and sums, so that a warp's threads do not collide: a power of 2 */
+    bool near_counters;
+
+    uint32_t tally_count, words;
+    struct ump_tally_rule_ tally[UMP_MAX_TALLIES];
+};
+
+/* What is left of a private pool: the slots used so far, and the first of the freed ones. */
+struct ump_trial_slots_ {
+    uint32_t used, free;
+};
+
+struct ump_trial_kind_ {
+    size_t size;
+    const char *name;
+    size_t node_size, node_align, link, back_link, args_size;
+
+    /* Runs one thread's trials, and returns what the last one left. */
+    struct ump_trial_slots_ (*cpu)(const struct ump_batch_ *batch, uint32_t block, uint32_t thread,
+                                   char *near);
+
+    /*
+     * May be NULL. Queues the batch; or, given `fit`, only says how many of its blocks one
+     * multiprocessor holds. Returns a cudaError_t.
+     */
+    int (*gpu)(const struct ump_batch_ *batch, bool in_slab, int *fit);
+};
+
+UMP_API ump_status ump_ensemble_create_(const struct ump_trial_kind_ *kind,
+                                        const struct ump_ensemble_config *config, const void *args,
+                                        struct ump_ensemble **ensemble);
+
+UMP_END_C_
+
+/*
+ * Where a thread's slot 0 is, among a block's near pools. Equal slots of all threads form a row,
+ * and rows are a multiple of the 128 bytes that the banks span, so a ref cannot change a bank. One
+ * unit of padding, wherever the nodes would come round to the same bank, spreads a warp over all.
+ */
+UMP_INLINE_ uint32_t ump_near_offset_(uint32_t thread, uint32_t node_size, uint32_t node_align)
+{
+    const uint32_t power = node_size & (0u - node_size); /* the greatest of 2 that divides it */
+
+    if (power == node_align)
+        return thread * node_size;
+    return thread * node_size + thread / (power < 128 ? 128 / power : 1) * node_align;
+}
+
+/* Whole warps go to each block in turn, so that a few long trials still spread over the card. */
+UMP_INLINE_ uint32_t ump_lane_(const struct ump_batch_ *batch, uint32_t block, uint32_t thread)
+{
+    return (thread / 32 * batch->blocks + block) * 32 + thread % 32;
+}
+
+#endif

@@ -1,0 +1,163 @@
+/* The loop that one thread runs its trials in, and the entries that UMP_TRIAL makes of it. */
+#ifndef UMPOOL_DETAIL_TRIALS_H
+#define UMPOOL_DETAIL_TRIALS_H
+
+#include <umpool/trial.h>
+
+/* Constants of the user's file, so that the list primitives fold. */
+struct ump_node_shape_ {
+    uint32_t size, align, link, back_link;
+};
+
+/* In the slab, equal slots of a warp's pools are adjacent, so that its loads coalesce. */
+UMP_ALWAYS_INLINE_ struct ump_view ump_private_view_(const struct ump_batch_ *batch,
+                                                     struct ump_node_shape_ node, bool in_slab,
+                                                     uint32_t lane, uint32_t thread, char *near)
+{
+    struct ump_view view = { NULL, NULL, NULL, batch->stride, node.link, node.back_link, 0 };
+
+    if (in_slab) {
+        view.base =
+            batch->slab + ((size_t)(lane - lane % 32) * batch->slots + lane % 32) * node.size;
+        view.stride = 32 * node.size;
+    } else {
+        view.base = near + batch->tally_bytes + ump_near_offset_(thread, node.size, node.align);
+    }
+    return view;
+}
+
+UMP_ALWAYS_INLINE_ void ump_trial_begin_(struct ump_trial *trial, const struct ump_batch_ *batch,
+                                         uint64_t number, bool mute)
+{
+    trial->number = number;
+    trial->random = ump_random_stream(batch->seed, number);
+    trial->slots_.used = batch->start_slots;
+    trial->slots_.free = batch->start_free;
+    trial->mute_ = mute;
+    trial->recorded_ = trial->overflowed_ = false;
+}
+
+UMP_ALWAYS_INLINE_ void ump_trial_overflowed_(const struct ump_trial *trial)
+{
+    ump_count_(trial->batch_, trial->near_, UMP_TOTAL_OVERFLOWED_);
+    if (trial->recorded_)
+        ump_count_(trial->batch_, trial->near_, UMP_TOTAL_SPOILT_);
+    ump_list_overflow_(trial->batch_->totals, ~trial->number);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
+#define UMP_LINK_OF_(type, member) (offsetof(type, member) + UMP_MUST_BE_REF_(((type *)0)->member))
+
+#define UMP_TRIAL_BODY_(name, trial, args_type, args)                         \
+    UMP_ALWAYS_INLINE_ void name##_body_(struct ump_trial *trial UMP_UNUSED_, \
+                                         const args_type *args UMP_UNUSED_)
+
+/*
+ * Slot 0 is cleared for each trial, as one that overflows may follow its links. A rehearsal that
+ * does not overflow is followed by the same trial in earnest.
+ */
+#define UMP_TRIAL_LOOP_(name, node_type, link, back_link, args_type)                               \
+    UMP_ALWAYS_INLINE_ struct ump_trial_slots_ name##_loop_(                                       \
+        const struct ump_batch_ *ump_batch, const args_type *ump_args, bool ump_in_slab,           \
+        uint32_t ump_lane, uint32_t ump_thread, char *ump_near)                                    \
+    {                                                                                              \
+        const struct ump_node_shape_ ump_node = { sizeof(node_type), __alignof__(node_type), link, \
+                                                  back_link };                                     \
+        const node_type *ump_start = (const node_type *)(const void *)ump_batch->start;            \
+        struct ump_trial ump_now;                                                                  \
+        bool ump_rehearsing = ump_batch->rehearse;                                                 \
+        ump_now.view =                                                                             \
+            ump_private_view_(ump_batch, ump_node, ump_in_slab, ump_lane, ump_thread, ump_near);   \
+        ump_now.batch_ = ump_batch;                                                                \
+        ump_now.near_ = ump_near;                                                                  \
+        ump_now.thread_ = ump_thread;                                                              \
+        ump_now.slots_.used = ump_now.slots_.free = 0;                                             \
+        for (uint32_t ump_index = ump_lane; ump_index < ump_batch->count;) {                       \
+            ump_trial_begin_(&ump_now, ump_batch, ump_batch->first + ump_index,                    \
+                             ump_rehearsing || ump_batch->mute);                                   \
+            ump_clear_node_(ump_now.view.base, ump_node.size);                                     \
+            for (ump_ref ump_slot = 1; ump_slot < ump_batch->start_slots; ump_slot++)              \
+                *UMP_VIEW_AT(node_type, ump_now.view, ump_slot) = ump_start[ump_slot];             \
+            name##_body_(&ump_now, ump_args);                                                      \
+            if (__builtin_expect(ump_now.overflowed_, 0))                                          \
+                ump_trial_overflowed_(&ump_now);                                                   \
+            if (ump_rehearsing && !ump_now.overflowed_) {                                          \
+                ump_rehearsing = false;                                                            \
+            } else {                                                                               \
+                ump_rehearsing = ump_batch->rehearse;                                              \
+                ump_index += ump_batch->lanes;                                                     \
+            }                                                                                      \
+        }                                                                                          \
+        return ump_now.slots_;                                                                     \
+    }
+
+UMP_ALWAYS_INLINE_ void ump_clear_node_(char *node, uint32_t size)
+{
+#ifdef __CUDA_ARCH__
+    for (uint32_t at = 0; at < size; at += 4)
+        *(uint32_t *)(void *)(node + at) = 0;
+#else
+    __builtin_memset(node, 0, size);
+#endif
+}
+
+#ifdef __CUDACC__
+#include <umpool/detail/trials.cuh>
+
+#define UMP_TRIAL_GPU_ENTRY_(name, args_type)                                                  \
+    namespace                                                                                  \
+    {                                                                                          \
+    struct name##_call_ {                                                                      \
+        template <class... Parameters>                                                         \
+        __device__ __forceinline__ static void run(Parameters... parameters)                   \
+        {                                                                                      \
+            name##_loop_(parameters...);                                                       \
+        }                                                                                      \
+    };                                                                                         \
+    }                                                                                          \
+    static int name##_gpu_(const struct ump_batch_ *ump_batch, bool ump_in_slab, int *ump_fit) \
+    {                                                                                          \
+        return ump_detail::launch_trials<name##_call_, args_type>(*ump_batch, ump_in_slab,     \
+                                                                  ump_fit);                    \
+    }
+#define UMP_TRIAL_GPU_OF_(name) name##_gpu_
+#else
+#define UMP_TRIAL_GPU_ENTRY_(name, args_type)
+#define UMP_TRIAL_GPU_OF_(name) NULL
+#endif
+
+/* The CPU entry copies the batch, so that the compiler sees that no store to a node changes it. */
+#define UMP_TRIAL_(name, trial, node_type, link, back_link, args_type, args)                   \
+    UMP_DECLARE_TRIAL(name, args_type);                                                        \
+    UMP_MUST_BE_PLAIN_(node_type)                                                              \
+    UMP_MUST_BE_PLAIN_(args_type)                                                              \
+    UMP_TRIAL_BODY_(name, trial, args_type, args);                                             \
+    UMP_TRIAL_LOOP_(name, node_type, link, back_link, args_type)                               \
+    static struct ump_trial_slots_ name##_cpu_(const struct ump_batch_ *ump_batch,             \
+                                               uint32_t ump_block, uint32_t ump_thread,        \
+                                               char *ump_near)                                 \
+    {                                                                                          \
+        const struct ump_batch_ ump_own = *ump_batch;                                          \
+        const args_type ump_args = *(const args_type *)ump_own.arguments;                      \
+        return name##_loop_(&ump_own, &ump_args, ump_own.slab != NULL,                         \
+                            ump_lane_(&ump_own, ump_block, ump_thread), ump_thread, ump_near); \
+    }                                                                                          \
+    UMP_TRIAL_GPU_ENTRY_(name, args_type)                                                      \
+    static const struct ump_trial_kind_ name##_kind_ = { sizeof(struct ump_trial_kind_),       \
+                                                         #name,                                \
+                                                         sizeof(node_type),                    \
+                                                         __alignof__(node_type),               \
+                                                         link,                                 \
+                                                         back_link,                            \
+                                                         sizeof(args_type),                    \
+                                                         name##_cpu_,                          \
+                                                         UMP_TRIAL_GPU_OF_(name) };            \
+    ump_status name(const struct ump_ensemble_config *ump_config, args_type ump_args,          \
+                    struct ump_ensemble **ump_made)                                            \
+    {                                                                                          \
+        return ump_ensemble_create_(&name##_kind_, ump_config, &ump_args, ump_made);           \
+    }                                                                                          \
+    UMP_TRIAL_BODY_(name, trial, args_type, args)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

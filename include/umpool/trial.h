@@ -1,0 +1,122 @@
+/*
+ * Defines the trial of an ensemble. A C compiler builds such a file for the CPU; `nvcc -x cu` for
+ * the CPU and the GPU. A trial may run more than once, so it must depend only on its number, its
+ * random stream, its pool and its arguments, and change nothing else.
+ */
+#ifndef UMPOOL_TRIAL_H
+#define UMPOOL_TRIAL_H
+
+#include <umpool.h>
+#include <umpool/detail/tally.h>
+#include <umpool/random.h>
+
+/** A running trial. */
+struct ump_trial {
+    uint64_t number;
+    struct ump_random random; /**< stream `number` of the ensemble's seed */
+    struct ump_view view;     /**< of the private pool, for the list primitives; it has no bitmap */
+
+    const struct ump_batch_ *batch_;
+    char *near_;
+    uint32_t thread_;
+    struct ump_trial_slots_ slots_;
+    bool mute_, recorded_, overflowed_;
+};
+
+UMP_ALWAYS_INLINE_ void ump_trial_misuse_(struct ump_trial *trial)
+{
+    if (!trial->overflowed_)
+        ump_raise_key_(&trial->batch_->totals[UMP_TOTAL_MISUSE_], ~trial->number);
+}
+
+/**
+ * A new node of the private pool, with undefined contents. If the pool is full this gives UMP_NIL,
+ * and all that the trial records, before or after, is dropped. It should then return, but a write
+ * to node UMP_NIL is harmless.
+ */
+UMP_ALWAYS_INLINE_ ump_ref ump_trial_alloc(struct ump_trial *trial)
+{
+    const ump_ref freed = trial->slots_.free;
+
+    if (freed != UMP_NIL) {
+        trial->slots_.free = ump_view_next(trial->view, freed);
+        return freed;
+    }
+    if (__builtin_expect(trial->slots_.used < trial->batch_->slots, 1))
+        return trial->slots_.used++;
+    trial->overflowed_ = true;
+    return UMP_NIL;
+}
+
+/** Frees a live node that is in no list. UMP_NIL is ignored. A trial need not free its nodes. */
+UMP_ALWAYS_INLINE_ void ump_trial_free(struct ump_trial *trial, ump_ref ref)
+{
+    if (ref == UMP_NIL)
+        return;
+    if (ref >= trial->slots_.used) {
+        ump_trial_misuse_(trial);
+        return;
+    }
+    *ump_view_link_(trial->view, ref, trial->view.link) = trial->slots_.free;
+    trial->slots_.free = ref;
+}
+
+UMP_ALWAYS_INLINE_ bool ump_may_record_(struct ump_trial *trial, uint32_t tally)
+{
+    if (tally >= trial->batch_->tally_count) {
+        ump_trial_misuse_(trial);
+        return false;
+    }
+    if (trial->mute_ || trial->overflowed_)
+        return false;
+    return trial->recorded_ = true;
+}
+
+/* Rounds to the tally's resolution, or counts the value as rejected. */
+UMP_ALWAYS_INLINE_ bool ump_to_units_(struct ump_trial *trial, uint32_t tally, double value,
+                                      int64_t *units)
+{
+    const struct ump_tally_rule_ *rule = &trial->batch_->tally[tally];
+    const double scaled = value * rule->scale;
+
+    if (!(fabs(scaled) < 0x1p63)) {
+        ump_count_(trial->batch_, trial->near_, rule->first_word + UMP_TALLY_REJECTED_);
+        return false;
+    }
+    *units = llrint(scaled);
+    return true;
+}
+
+/** Adds a value to the tally with that index in the config. A trial may record any number. */
+UMP_ALWAYS_INLINE_ void ump_record_int(struct ump_trial *trial, uint32_t tally, int64_t value)
+{
+    if (ump_may_record_(trial, tally) &&
+        (trial->batch_->tally[tally].whole || ump_to_units_(trial, tally, (double)value, &value)))
+        ump_add_value_(trial->batch_, trial->near_, trial->thread_, tally, value);
+}
+
+/** The same for a value that is first rounded to the nearest multiple of the resolution. */
+UMP_ALWAYS_INLINE_ void ump_record_real(struct ump_trial *trial, uint32_t tally, double value)
+{
+    int64_t units;
+
+    if (ump_may_record_(trial, tally) && ump_to_units_(trial, tally, value, &units))
+        ump_add_value_(trial->batch_, trial->near_, trial->thread_, tally, units);
+}
+
+#include <umpool/detail/trials.h>
+
+/**
+ * Defines the function that UMP_DECLARE_TRIAL declares. The block that follows is one trial. It
+ * sees `struct ump_trial *trial` and `const args_type *args`, and its pool has nodes of `node_type`
+ * that are linked by their ump_ref `link`.
+ */
+#define UMP_TRIAL(name, trial, node_type, link, args_type, args) \
+    UMP_TRIAL_(name, trial, node_type, UMP_LINK_OF_(node_type, link), UMP_NO_LINK, args_type, args)
+
+/** The same for nodes that also link to the one before. */
+#define UMP_TRIAL_TWO_WAY(name, trial, node_type, link, back_link, args_type, args) \
+    UMP_TRIAL_(name, trial, node_type, UMP_LINK_OF_(node_type, link),               \
+               UMP_LINK_OF_(node_type, back_link), args_type, args)
+
+#endif

@@ -1,0 +1,156 @@
+#include "ensemble/engine.h"
+
+#include "backend/backend.h"
+#include "ensemble/sides.h"
+#include "platform/enqueue.h"
+#include <inttypes.h>
+#include <math.h>
+
+/* Far below a display's watchdog, and far above the cost of a launch. */
+#define BATCH_SECONDS 0.05
+#define MOST_GROWTH 8
+#define MOST_BATCH ((uint64_t)1 << 31)
+
+static ump_status choose_device(struct ump_ensemble *ensemble)
+{
+    const enum ump_trial_memory asked = ensemble->config.memory;
+    const struct ump_wish wish = { .pool = ensemble->kind.name,
+                                   .backend = asked == UMP_TRIAL_HOST ? "host" : NULL,
+                                   .device = ensemble->config.device };
+    struct ump_choice choice;
+    const ump_status status = ump_backend_choose(&ensemble->runtime->platform, &wish, &choice);
+
+    if (status || !choice.device || asked == UMP_TRIAL_HOST)
+        return status;
+    if (ump_can_enqueue_trials(&ensemble->kind))
+        ensemble->device = choice.device;
+    else if (!atomic_exchange(&ensemble->runtime->told_of_cpu_kernel, true))
+        ump_log(UMP_LOG_WARN,
+                "%s runs on the CPU, though there is a GPU: compile its file with nvcc -x cu",
+                ensemble->kind.name);
+    return UMP_OK;
+}
+
+ump_status ump_engine_start(struct ump_ensemble *ensemble)
+{
+    ump_status status = choose_device(ensemble);
+
+    if (status)
+        return status;
+    ensemble->fresh = ump_ensemble_memory(ensemble, ump_totals_bytes(&ensemble->batch));
+    if (!ensemble->fresh)
+        return UMP_ERR_NOMEM;
+    status = ensemble->device ? ump_gpu_trials_start(ensemble) : ump_cpu_trials_start(ensemble);
+    ensemble->next_batch = ensemble->config.batch ? ump_min(ensemble->config.batch, MOST_BATCH)
+                                                  : ensemble->batch.lanes;
+    return status;
+}
+
+void ump_engine_stop(struct ump_ensemble *ensemble)
+{
+    if (ensemble->device)
+        ump_gpu_trials_stop(ensemble);
+    free(ensemble->near);
+    free(ensemble->fresh);
+}
+
+/* A batch is whole rounds, of one trial a thread. Its time is that of its busiest thread. */
+static void pace(struct ump_ensemble *ensemble, double seconds)
+{
+    const uint64_t lanes = ensemble->batch.lanes;
+    const double rounds = (double)ump_ceil_div(ensemble->batch.count, lanes);
+    const double fitting = rounds * BATCH_SECONDS / fmax(seconds, 1e-9);
+    const uint64_t planned = ensemble->next_batch / lanes, most = MOST_BATCH / lanes;
+
+    ensemble->batches++;
+    ensemble->seconds += seconds;
+    ensemble->longest_batch = fmax(ensemble->longest_batch, seconds);
+    /* A range's short last batch is mostly overhead, so it says nothing unless it was slow. */
+    if (ensemble->config.batch || (rounds < (double)planned && seconds < BATCH_SECONDS))
+        return;
+    ensemble->next_batch =
+        lanes * ump_clamp((size_t)fmin(fitting, rounds * MOST_GROWTH), 1, (size_t)most);
+}
+
+static ump_status run_once(struct ump_ensemble *ensemble)
+{
+    struct ump_platform *platform = &ensemble->runtime->platform;
+    const double opened = ump_range_open(platform, ensemble->kind.name), began = ump_seconds();
+    ump_status status = UMP_OK;
+
+    if (ensemble->device)
+        status = ump_gpu_trials_run(ensemble);
+    else
+        ump_cpu_trials_run(ensemble);
+    pace(ensemble, ump_seconds() - began);
+    ump_range_close(platform, opened,
+                    (struct ump_span){ .name = ensemble->kind.name, .category = "launch" });
+    return status;
+}
+
+/*
+ * Trials record straight into the tallies, which cannot give a value back. So if one overflows
+ * after recording, the batch runs again with rehearsals, and so do later ones while overflows go
+ * on.
+ */
+static ump_status run_batch(struct ump_ensemble *ensemble, uint64_t *totals)
+{
+    struct ump_batch_ *batch = &ensemble->batch;
+    uint64_t *fresh = ensemble->fresh;
+    ump_status status = run_once(ensemble);
+
+    if (!status && fresh[UMP_TOTAL_SPOILT_] && !batch->rehearse) {
+        batch->rehearse = true;
+        status = run_once(ensemble);
+    }
+    if (status)
+        return status;
+    batch->rehearse &= fresh[UMP_TOTAL_OVERFLOWED_] != 0;
+    if (fresh[UMP_TOTAL_MISUSE_])
+        return ump_ensemble_fail(ensemble, UMP_ERR_INVALID,
+                                 "trial %" PRIu64 " records to a tally beyond the %u it has, "
+                                 "or frees a node that it never had",
+                                 ~fresh[UMP_TOTAL_MISUSE_], batch->tally_count);
+    if (fresh[UMP_TOTAL_SPOILT_])
+        return ump_ensemble_fail(ensemble, UMP_ERR_INVALID, "%s",
+                                 "a trial went another way when it was repeated: "
+                                 "it may read a node that it has not written");
+    fresh[UMP_TOTAL_TRIALS_] = batch->count;
+    if (!ump_totals_merge(batch, totals, fresh))
+        return ump_ensemble_fail(ensemble, UMP_ERR_INVALID, "%s",
+                                 "a tally would have more than 2^64 values");
+    return UMP_OK;
+}
+
+ump_status ump_engine_run(struct ump_ensemble *ensemble, uint64_t first, uint64_t count,
+                          uint64_t *totals)
+{
+    struct ump_batch_ *batch = &ensemble->batch;
+    ump_status status = UMP_OK;
+
+    for (uint64_t done = 0; !status && done < count; done += batch->count) {
+        batch->first = first + done;
+        batch->count = (uint32_t)ump_min(count - done, ensemble->next_batch);
+        status = run_batch(ensemble, totals);
+    }
+    return status;
+}
+
+ump_status ump_engine_verdict(const struct ump_ensemble *ensemble)
+{
+    const uint64_t *totals = ensemble->totals, count = totals[UMP_TOTAL_OVERFLOWED_];
+    const size_t named = ump_min(count, 5);
+    char list[160] = "", number[24];
+
+    if (!count)
+        return UMP_OK;
+    for (size_t i = 0; i < named; i++) {
+        snprintf(number, sizeof number, "%" PRIu64, ~totals[UMP_TOTAL_OVERFLOWS_ + i]);
+        ump_text_list_add(list, sizeof list, number);
+    }
+    return ump_ensemble_fail(ensemble, UMP_ERR_FULL,
+                             "%" PRIu64 " of %" PRIu64 " trials needed more than %u nodes and "
+                             "recorded nothing (%s %s%s): raise max_nodes",
+                             count, totals[UMP_TOTAL_TRIALS_], ensemble->batch.slots - 1,
+                             count == 1 ? "number" : "numbers", list, count > named ? ", ..." : "");
+}

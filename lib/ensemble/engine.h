@@ -1,0 +1,26 @@
+/* Runs ranges of trials. Which ranges, and what becomes of their totals, is decided above it. */
+#pragma once
+
+#include "ensemble/ensemble.h"
+#include "ensemble/totals.h"
+
+/* Chooses the CPU or a GPU, and takes all the memory that batches will need. */
+ump_status ump_engine_start(struct ump_ensemble *ensemble);
+void ump_engine_stop(struct ump_ensemble *ensemble);
+
+/* The trials that the next batch should have: it grows or shrinks until one takes about 50 ms. */
+static inline uint64_t ump_engine_batch(const struct ump_ensemble *ensemble)
+{
+    return ensemble->next_batch;
+}
+
+/*
+ * Runs trials `first` to `first + count - 1`, in as many batches as that takes, and merges them
+ * into `totals`, which may be the ensemble's. On failure the batches before the failed one are in,
+ * and totals[UMP_TOTAL_TRIALS_] has grown by just those. An overflow is no failure here.
+ */
+ump_status ump_engine_run(struct ump_ensemble *ensemble, uint64_t first, uint64_t count,
+                          uint64_t *totals);
+
+/* What a run that has ended returns: UMP_ERR_FULL, with a message, if trials overflowed. */
+ump_status ump_engine_verdict(const struct ump_ensemble *ensemble);

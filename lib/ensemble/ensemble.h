@@ -1,0 +1,38 @@
+/* An ensemble as the library sees it. */
+#pragma once
+
+#include "pool/runtime.h"
+#include <stdlib.h>
+#include <umpool/detail/batch.h>
+
+struct ump_ensemble {
+    /* What the results depend on. In `batch`, that is `seed`, the slots and the tallies' rules. */
+    struct ump_trial_kind_ kind;
+    struct ump_ensemble_config config; /* its `tallies` are those below, and it has no `start` */
+    struct ump_tally_config tallies[UMP_MAX_TALLIES];
+    void *args;  /* kind.args_size bytes, padding included */
+    char *start; /* batch.start_slots nodes */
+    struct ump_batch_ batch;
+
+    uint64_t *totals; /* of all finished trials: batch.words words, as in totals.h */
+
+    /* The engine's */
+    struct ump_runtime *runtime;
+    struct ump_device *device; /* NULL on the CPU */
+    enum ump_trial_memory memory;
+    uint64_t *fresh;     /* the totals of one batch */
+    char *near;          /* on the CPU: each thread's near memory */
+    char *card;          /* on a GPU: totals, start and slab */
+    uint64_t next_batch; /* trials */
+    uint64_t batches, host_bytes, device_bytes;
+    double seconds, longest_batch;
+
+    char *replayed;
+};
+
+/* Fails with a message that starts with the ensemble's name. */
+#define ump_ensemble_fail(ensemble, status, format, ...) \
+    ump_fail(status, "ensemble '%s': " format, (ensemble)->kind.name, __VA_ARGS__)
+
+/* Zeroed, aligned for any node, and counted in host_bytes. NULL after a logged UMP_ERR_NOMEM. */
+void *ump_ensemble_memory(struct ump_ensemble *ensemble, size_t bytes);

@@ -1,0 +1,49 @@
+/* Batches on the CPU: each thread is a block, and takes pieces of the batch. */
+#include "ensemble/near.h"
+#include "ensemble/sides.h"
+#include "ensemble/totals.h"
+
+#include <omp.h>
+#include <string.h>
+#include <umpool/detail/tally.h>
+
+#define PIECES_PER_THREAD 16
+
+ump_status ump_cpu_trials_start(struct ump_ensemble *ensemble)
+{
+    struct ump_batch_ *batch = &ensemble->batch;
+    size_t threads = (size_t)omp_get_max_threads();
+
+    if (ensemble->config.threads)
+        threads = ump_min(threads, ensemble->config.threads);
+    ump_near_for_cpu(batch, &ensemble->kind);
+    batch->lanes = (uint32_t)ump_min(threads, ensemble->config.trials);
+    batch->start = ensemble->start;
+    batch->totals = ensemble->fresh;
+    ensemble->memory = UMP_TRIAL_HOST;
+    ensemble->near = ump_ensemble_memory(ensemble, (size_t)batch->lanes * batch->near_bytes);
+    return ensemble->near ? UMP_OK : UMP_ERR_NOMEM;
+}
+
+void ump_cpu_trials_run(struct ump_ensemble *ensemble)
+{
+    const struct ump_batch_ *batch = &ensemble->batch;
+    const size_t step = ump_ceil_div(batch->count, (size_t)batch->lanes * PIECES_PER_THREAD);
+
+    memset(ensemble->fresh, 0, ump_totals_bytes(batch));
+#pragma omp parallel num_threads(batch->lanes)
+    {
+        char *near = ensemble->near + (size_t)omp_get_thread_num() * batch->near_bytes;
+        struct ump_batch_ piece = *batch;
+
+        piece.lanes = 1;
+        memset(near, 0, batch->tally_bytes);
+#pragma omp for schedule(dynamic) nowait
+        for (size_t done = 0; done < batch->count; done += step) {
+            piece.first = batch->first + done;
+            piece.count = (uint32_t)ump_min(step, batch->count - done);
+            ensemble->kind.cpu(&piece, 0, 0, near);
+        }
+        ump_flush_tallies_(batch, near, 0);
+    }
+}
