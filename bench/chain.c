@@ -87,6 +87,7 @@ void chain_rank(struct chain *chain)
 {
     must(chain->order ? ump_order_update(chain->order)
                       : ump_order_create(UMP_ONE_LIST(chain->pool, &chain->list), &chain->order));
+    must(ump_wait());
 }
 
 void chain_check(struct chain *chain, enum bead_check check)

@@ -1,6 +1,7 @@
 /* Builds an order. rank_steps.h has the method. */
 #include "launch/prefix.h"
 #include "list/damage.h"
+#include "list/invert.h"
 #include "list/rank_steps.h"
 #include "list/task.h"
 #include <stdlib.h>
@@ -78,6 +79,7 @@ static ump_status run(struct ump_task *task, void *data)
     if (!lists || rank_as_a_run(task, *r))
         return UMP_OK;
     r->heads = ump_task_heads(task);
+    r->ranks_in_passing = !runner->on_gpu;
     clear(runner, r);
     ump_step_zero(runner, r->tails, r->words * sizeof *r->tails);
     ump_step(runner, &rank_extract, r->view.slots, r);
@@ -90,7 +92,11 @@ static ump_status run(struct ump_task *task, void *data)
     if (!ump_step_fetch(runner, &result, r->result, sizeof result))
         return UMP_OK;
     task->arrays.length = result.length;
-    return result.damaged ? ump_damage_name(task, r->order.rank_, &r->heads) : UMP_OK;
+    if (result.damaged)
+        return ump_damage_name(task, r->order.rank_, &r->heads);
+    if (!r->ranks_in_passing)
+        ump_invert_order(task);
+    return UMP_OK;
 }
 
 static ump_status rank(const char *call, struct ump_order *order)

@@ -1,2 +1,3 @@
 #include "list/freshness_steps.h"
+#include "list/invert_steps.h"
 #include "list/rank_steps.h"

@@ -2,7 +2,7 @@
  * List ranking by a sparse ruling set. One slot in each word of the bitmap is a splitter, and a
  * walker goes from each splitter and each head to the next splitter. The walkers form a list a
  * thirty-second as long, which is ranked by doubling. Those that a head reaches then walk again,
- * and write ranks. Nothing is written until the lists are known to be sound, and the links of
+ * and note their nodes. Nothing is written until the lists are known to be sound, and the links of
  * nodes outside them only ever mislead walkers that are not reached.
  */
 #pragma once
@@ -16,6 +16,10 @@
 /* `to` is a splitter's walker; or `words` + the walker that met the end; or BROKEN. */
 struct __attribute__((aligned(8))) hop {
     uint32_t to, nodes;
+};
+
+struct __attribute__((aligned(32), may_alias)) sector {
+    ump_ref ref[8];
 };
 
 struct rank_result {
@@ -36,6 +40,7 @@ struct ranking {
     uint32_t *tails;   /* a bit for each node that ends a list */
     struct rank_result *result;
     uint32_t words, round;
+    bool ranks_in_passing;  /* else the ranks are filled in from nth_ afterwards */
     ump_ref first, samples; /* of a list that may lie in slot order */
 };
 
@@ -171,6 +176,39 @@ UMP_STEP(rank_measure, struct ranking, r, list)
     r->order.starts_[list] = hop.nodes;
 }
 
+/* A CPU has the link's cache line already. On a GPU, that store makes the walk ten times slower. */
+UMP_INLINE_ void walk_and_rank(const struct ranking *r, ump_ref at, bool own, uint32_t rank)
+{
+    for (; at && (own || !is_splitter(at)); own = false) {
+        const ump_ref next = r->order.rank_[at];
+
+        r->order.rank_[at] = rank;
+        r->order.nth_[rank++] = at;
+        at = next;
+    }
+}
+
+/* Keeps the last eight refs in registers, and writes nth_ in whole sectors where it can. */
+UMP_INLINE_ void walk_by_sectors(const struct ranking *r, ump_ref at, bool own, uint32_t rank)
+{
+    const uint32_t first_sector = rank / 8 + (rank % 8 != 0);
+    struct sector held = { { 0 } };
+
+    for (; at && (own || !is_splitter(at)); own = false, rank++) {
+        for (uint32_t k = 0; k < 7; k++)
+            held.ref[k] = held.ref[k + 1];
+        held.ref[7] = at;
+        if (rank / 8 < first_sector)
+            r->order.nth_[rank] = at;
+        else if (rank % 8 == 7)
+            ((struct sector *)r->order.nth_)[rank / 8] = held;
+        at = r->order.rank_[at];
+    }
+    for (uint32_t k = 0; k < 7; k++)
+        if (rank / 8 >= first_sector && k < rank % 8)
+            r->order.nth_[rank - 1 - k] = held.ref[7 - k];
+}
+
 UMP_STEP(rank_place, struct ranking, r, walker)
 {
     const uint32_t list = r->list_of[walker];
@@ -189,11 +227,8 @@ UMP_STEP(rank_place, struct ranking, r, walker)
         ump_atomic_or_u32(&r->order.firsts_[end / 32], 1u << end % 32);
         r->result->length = end;
     }
-    for (bool own = !from_head; at && (own || !is_splitter(at)); own = false) {
-        const ump_ref next = r->order.rank_[at];
-
-        r->order.rank_[at] = rank;
-        r->order.nth_[rank++] = at;
-        at = next;
-    }
+    if (r->ranks_in_passing)
+        walk_and_rank(r, at, !from_head, rank);
+    else
+        walk_by_sectors(r, at, !from_head, rank);
 }

@@ -7,11 +7,6 @@ struct weaving {
     struct ump_view view;
     struct ump_order_view order;
     struct ump_heads heads;
-    uint32_t low, span; /* the refs whose ranks this pass writes */
-};
-
-struct __attribute__((aligned(16), may_alias)) four_refs {
-    ump_ref ref[4];
 };
 
 /* One index more than there are lists. Of lists that start together, the last marks the rank. */
@@ -21,16 +16,6 @@ UMP_STEP(weave_firsts, struct weaving, w, list)
 
     if (list == w->order.lists || w->order.starts_[list + 1] != start)
         ump_atomic_or_u32(&w->order.firsts_[start / 32], 1u << start % 32);
-}
-
-/* The order's arrays are padded, so the last four can be read whole. */
-UMP_STEP(weave_ranks, struct weaving, w, i)
-{
-    const struct four_refs four = ((const struct four_refs *)w->order.nth_)[i];
-
-    for (uint32_t k = 0; k < 4; k++)
-        if (4 * i + k < w->order.length && four.ref[k] - w->low < w->span)
-            w->order.rank_[four.ref[k]] = 4 * i + k;
 }
 
 /* A single list is spared the random access to firsts_. */

@@ -70,6 +70,7 @@ static int traits(int device, struct ump_gpu_traits *t)
     t->major = attribute(cudaDevAttrComputeCapabilityMajor, device, &error);
     t->minor = attribute(cudaDevAttrComputeCapabilityMinor, device, &error);
     t->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, device, &error);
+    t->cache_bytes = attribute(cudaDevAttrL2CacheSize, device, &error);
     t->managed = attribute(cudaDevAttrManagedMemory, device, &error);
     t->concurrent_managed = attribute(cudaDevAttrConcurrentManagedAccess, device, &error);
     t->pageable_access = attribute(cudaDevAttrPageableMemoryAccess, device, &error);

@@ -20,7 +20,7 @@ enum {
 
 struct ump_gpu_traits {
     char pci_bus_id[32];
-    int major, minor, multiprocessors, numa_node;
+    int major, minor, multiprocessors, cache_bytes, numa_node;
     bool managed, concurrent_managed, pageable_access, host_register, same_host_pointer, integrated;
 };
 

@@ -71,7 +71,7 @@ static struct cudaDeviceProp properties(int device)
         .maxThreadsPerMultiProcessor = 1536,
         .maxThreadsDim = { 1024, 1024, 64 },
         .maxGridSize = { INT32_MAX, 65535, 65535 },
-        .l2CacheSize = 4 << 20,
+        .l2CacheSize = 256 << 10, /* small, so that tests outgrow it */
         .sharedMemPerBlock = 48 << 10,
         .sharedMemPerBlockOptin = (size_t)platform->shared_optin,
         .sharedMemPerMultiprocessor = (size_t)platform->shared_optin + 1024,
