@@ -3,6 +3,7 @@
 #define UMPOOL_H
 
 #include <umpool/base.h>
+#include <umpool/compact.h>
 #include <umpool/ensemble.h>
 #include <umpool/field.h>
 #include <umpool/heap.h>

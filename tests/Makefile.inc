@@ -46,7 +46,8 @@ conformance_sources += tests/conformance/growth.c tests/conformance/growth.h \
 conformance_kernels += tests/conformance/growth_kernels.c tests/conformance/teams_kernels.c
 conformance_nv_objects += tests/conformance/growth_kernels.nv.o tests/conformance/teams_kernels.nv.o
 
-conformance_sources += tests/conformance/relinks.c tests/conformance/relinks.h
+conformance_sources += tests/conformance/compaction.c tests/conformance/relinks.c \
+	tests/conformance/relinks.h
 conformance_kernels += tests/conformance/relinks_kernels.c
 conformance_nv_objects += tests/conformance/relinks_kernels.nv.o
 

@@ -1,9 +1,10 @@
 /*
  * Pools of equal nodes, and the host's access to them.
  *
- * A ref is good until it is freed. A pointer is good until the next launch that names its pool.
- * Any number of threads may allocate, free and ask for pointers at once. A launch, sum, reset or
- * destroy must not overlap another thread's use of that pool, unless both only read it in launches.
+ * A ref is good until it is freed or its pool is compacted. A pointer is good until the next launch
+ * that names its pool. Any number of threads may allocate, free and ask for pointers at once. A
+ * launch, sum, reset or destroy must not overlap another thread's use of that pool, unless both
+ * only read it in launches.
  */
 #ifndef UMPOOL_POOL_H
 #define UMPOOL_POOL_H

@@ -13,6 +13,11 @@ static uint64_t writes_to(const struct ump_lists *lists)
     return lists->pool->writes + (lists->owners ? lists->owners->writes : 0);
 }
 
+static uint64_t relinks_of(const struct ump_lists *lists)
+{
+    return lists->pool->relinks + (lists->owners ? lists->owners->compactions : 0);
+}
+
 static bool uses_an_order(const struct ump_task *task)
 {
     return task->order && task->algorithm->order_use != UMP_ORDER_BUILDS;
@@ -25,8 +30,8 @@ ump_status ump_freshness_admit(const struct ump_task *task, bool *trusted)
     *trusted = !uses_an_order(task) || order->writes == writes_to(&order->lists);
     if (uses_an_order(task) && !order->whole)
         return fail_stale(task, "%s", "the last call that changed it failed");
-    if (uses_an_order(task) && order->relinks != order->lists.pool->relinks)
-        return fail_stale(task, "%s", "the pool has been reset, compacted or regrouped");
+    if (uses_an_order(task) && order->relinks != relinks_of(&order->lists))
+        return fail_stale(task, "%s", "a pool of its lists has been reset, compacted or regrouped");
     return UMP_OK;
 }
 
@@ -78,7 +83,7 @@ void ump_freshness_record(const struct ump_task *task, bool succeeded, bool trus
         order->fetches = 0;
         order->whole = succeeded;
         order->length = task->arrays.length;
-        order->relinks = order->lists.pool->relinks;
+        order->relinks = relinks_of(&order->lists);
     }
     if (succeeded && trusted && !task->alters_links) {
         order->writes = writes_to(&order->lists);

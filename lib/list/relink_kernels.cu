@@ -1,3 +1,4 @@
+#include "list/compact_steps.h"
 #include "list/group_steps.h"
 #include "list/partition_steps.h"
 #include "list/sort_steps.h"

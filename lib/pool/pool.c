@@ -3,6 +3,7 @@
 
 #include "pool/acquire.h"
 #include "pool/check.h"
+#include "pool/declared.h"
 #include "pool/hazards.h"
 #include "pool/layout.h"
 #include "pool/loss.h"
@@ -238,6 +239,7 @@ ump_status ump_pool_destroy(struct ump_pool *pool)
         ump_acquire_mishaps(pool);
     status = finish_work(pool);
     pool->runtime->pools_to_report -= pool->to_report;
+    ump_links_forget(pool);
     ump_runtime_remove(pool->runtime, pool);
     ump_check_open(pool);
     release_memory(pool);

@@ -32,8 +32,9 @@ struct ump_pool {
     ump_policy_function policy;
     uint64_t serial;
     bool sized_by_user;
-    bool is_buffer;                   /* the library's own, with no slots: see buffer.h */
-    struct ump_pool *previous, *next; /* under the runtime's lock */
+    bool is_buffer;                        /* the library's own, with no slots: see buffer.h */
+    struct ump_pool *previous, *next;      /* under the runtime's lock */
+    struct ump_link *links_out, *links_in; /* likewise */
 
     pthread_mutex_t lock; /* for the rest */
     struct ump_region nodes, bitmap;
@@ -53,6 +54,7 @@ struct ump_pool {
     struct ump_paces *paces; /* once a launch has been timed */
     uint64_t relinks; /* by the library, of all its lists at once; an order is good for one value */
     uint64_t writes;  /* grows whenever nodes or slots may be about to change */
+    uint64_t compactions; /* each renumbers the lists that its nodes own */
     uint64_t last_launch; /* by the device's count, for eviction */
     struct ump_turn turn, past[UMP_TURNS];
     uint32_t past_turns;

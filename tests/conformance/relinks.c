@@ -467,11 +467,6 @@ CASE(refuse_bad_arguments)
     ump_order_destroy(order);
 }
 
-static bool stays_where_it_is(const struct setting *setting)
-{
-    return uses_policy(setting, "resident") && !setting->limited;
-}
-
 /* Large enough for the CPU's sort to have several parts, and the GPU's several tiles. */
 CASE(of_a_large_pool_bring_nothing_home)
 {
