@@ -55,9 +55,9 @@ static __global__ void __launch_bounds__(threads) in_shared_memory(bare_trials t
 
         for (unsigned i = 1; i <= trials.length; i++) {
             value[i][me] = random.value();
-            link[i - 1][me] = i;
+            link[i][me] = i - 1;
         }
-        link[trials.length][me] = 0;
+        link[0][me] = trials.length;
         for (unsigned unsorted = trials.length; unsorted > 1; unsorted--) {
             unsigned before = 0, at = link[0][me], carried = value[at][me];
 

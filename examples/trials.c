@@ -118,7 +118,7 @@ static struct ump_ensemble *create_ensemble(const struct options *options)
 
     config.trials = options->trials;
     config.seed = options->seed;
-    config.max_nodes = options->length;
+    config.max_nodes = options->length + 1;
     config.tallies = tallies;
     config.tally_count = 1;
     must(bubble_sort(&config, (struct shuffle){ options->length }, &ensemble),

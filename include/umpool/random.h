@@ -16,6 +16,19 @@ struct ump_random {
     uint32_t word_[4], left_;
 };
 
+/* Left to itself, nvcc multiplies in 64 bits and then adds the zero high parts. */
+UMP_INLINE_ uint64_t ump_product_(uint32_t a, uint32_t b)
+{
+#ifdef __CUDA_ARCH__
+    uint64_t product;
+
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+    return product;
+#else
+    return (uint64_t)a * b;
+#endif
+}
+
 /** Replaces the four words of a counter with their image under `key`. */
 UMP_INLINE_ void ump_philox(uint32_t words[4], uint64_t key)
 {
@@ -24,7 +37,7 @@ UMP_INLINE_ void ump_philox(uint32_t words[4], uint64_t key)
 
     UMP_UNROLL_
     for (int round = 0; round < 10; round++) {
-        const uint64_t first = (uint64_t)a * 0xD2511F53u, second = (uint64_t)c * 0xCD9E8D57u;
+        const uint64_t first = ump_product_(a, 0xD2511F53u), second = ump_product_(c, 0xCD9E8D57u);
 
         a = (uint32_t)(second >> 32) ^ b ^ key0;
         b = (uint32_t)second;

@@ -20,12 +20,18 @@ struct ump_trial {
     char *near_;
     uint32_t thread_;
     struct ump_trial_slots_ slots_;
-    bool mute_, recorded_, overflowed_;
+    uint32_t mute_, recorded_; /* a bool takes a GPU more steps */
 };
+
+/** Whether ump_trial_alloc has failed in this trial. */
+UMP_ALWAYS_INLINE_ bool ump_trial_overflowed(const struct ump_trial *trial)
+{
+    return trial->slots_.used == UMP_OVERFLOWED_;
+}
 
 UMP_ALWAYS_INLINE_ void ump_trial_misuse_(struct ump_trial *trial)
 {
-    if (!trial->overflowed_)
+    if (!ump_trial_overflowed(trial))
         ump_raise_key_(&trial->batch_->totals[UMP_TOTAL_MISUSE_], ~trial->number);
 }
 
@@ -44,14 +50,14 @@ UMP_ALWAYS_INLINE_ ump_ref ump_trial_alloc(struct ump_trial *trial)
     }
     if (__builtin_expect(trial->slots_.used < trial->batch_->slots, 1))
         return trial->slots_.used++;
-    trial->overflowed_ = true;
+    trial->slots_.used = UMP_OVERFLOWED_;
     return UMP_NIL;
 }
 
 /** Frees a live node that is in no list. UMP_NIL is ignored. A trial need not free its nodes. */
 UMP_ALWAYS_INLINE_ void ump_trial_free(struct ump_trial *trial, ump_ref ref)
 {
-    if (ref == UMP_NIL)
+    if (ref == UMP_NIL || ump_trial_overflowed(trial))
         return;
     if (ref >= trial->slots_.used) {
         ump_trial_misuse_(trial);
@@ -67,9 +73,10 @@ UMP_ALWAYS_INLINE_ bool ump_may_record_(struct ump_trial *trial, uint32_t tally)
         ump_trial_misuse_(trial);
         return false;
     }
-    if (trial->mute_ || trial->overflowed_)
+    if (trial->mute_ || ump_trial_overflowed(trial))
         return false;
-    return trial->recorded_ = true;
+    trial->recorded_ = true;
+    return true;
 }
 
 /* Rounds to the tally's resolution, or counts the value as rejected. */

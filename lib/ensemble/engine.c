@@ -151,6 +151,6 @@ ump_status ump_engine_verdict(const struct ump_ensemble *ensemble)
     return ump_ensemble_fail(ensemble, UMP_ERR_FULL,
                              "%" PRIu64 " of %" PRIu64 " trials needed more than %u nodes and "
                              "recorded nothing (%s %s%s): raise max_nodes",
-                             count, totals[UMP_TOTAL_TRIALS_], ensemble->batch.slots - 1,
+                             count, totals[UMP_TOTAL_TRIALS_], ensemble->config.max_nodes,
                              count == 1 ? "number" : "numbers", list, count > named ? ", ..." : "");
 }

@@ -63,47 +63,61 @@ static ump_status view_start(const struct ump_ensemble *ensemble, struct ump_vie
     return UMP_OK;
 }
 
-/* Refs stay as they are, so the holes among the live nodes become the first free ones. */
-static void copy_start(struct ump_ensemble *ensemble, struct ump_view from)
+static size_t count_live(struct ump_view view)
 {
-    struct ump_view to = { .base = ensemble->start, .stride = from.stride, .link = from.link };
+    size_t count = 0;
 
-    for (ump_ref ref = ensemble->batch.start_slots - 1; ref != UMP_NIL; ref--) {
-        if (ump_view_live(from, ref)) {
-            memcpy(ump_view_at(to, ref), ump_view_at(from, ref), from.stride);
-        } else {
-            *ump_view_link_(to, ref, to.link) = ensemble->batch.start_free;
-            ensemble->batch.start_free = ref;
-        }
-    }
+    for (ump_ref ref = 1; ref < view.slots; ref++)
+        count += ump_view_live(view, ref);
+    return count;
 }
 
+static ump_status copy_start(struct ump_ensemble *ensemble, struct ump_view from)
+{
+    ensemble->start = ump_ensemble_memory(ensemble, from.slots * ensemble->kind.node_size);
+    ensemble->start_live = ump_ensemble_memory(ensemble, ump_ceil_div(from.slots, 32) * 4);
+    if (!ensemble->start || !ensemble->start_live)
+        return UMP_ERR_NOMEM;
+    for (size_t ref = 1; ref < from.slots; ref++) {
+        if (ump_view_live(from, ref)) {
+            memcpy(ensemble->start + ref * from.stride, from.base + ref * from.stride, from.stride);
+            ensemble->start_live[ref / 32] |= 1u << ref % 32;
+        }
+    }
+    ensemble->config.start = NULL;
+    return UMP_OK;
+}
+
+/* Refs stay as they are, so the holes among the nodes of `start` take slots too. */
 static ump_status make_pools(struct ump_ensemble *ensemble)
 {
-    struct ump_view start = { .slots = 1 };
-    const ump_status status = ensemble->config.start ? view_start(ensemble, &start) : UMP_OK;
-    const uint32_t last = start.slots ? start.slots - 1 : 0;
-    const size_t nodes = ensemble->config.max_nodes ? ensemble->config.max_nodes : last;
+    struct ump_ensemble_config *config = &ensemble->config;
+    struct ump_view start = { 0 };
+    const ump_status status = config->start ? view_start(ensemble, &start) : UMP_OK;
 
     if (status)
         return status;
-    if (nodes < last)
+    start.slots += !start.slots;
+
+    const size_t live = count_live(start);
+
+    if (!config->max_nodes)
+        config->max_nodes = (uint32_t)live;
+    if (config->max_nodes < live)
         return ump_ensemble_fail(ensemble, UMP_ERR_INVALID,
-                                 "its max_nodes is %zu, but pool '%s' has a node at ref %u", nodes,
-                                 ensemble->config.start->name, last);
-    if (nodes >= MOST_POOL_BYTES / ensemble->kind.node_size)
+                                 "its max_nodes is %u, but pool '%s' already has %zu nodes",
+                                 config->max_nodes, config->start->name, live);
+
+    const size_t slots = start.slots + (config->max_nodes - live);
+
+    if (slots > MOST_POOL_BYTES / ensemble->kind.node_size)
         return ump_ensemble_fail(ensemble, UMP_ERR_INVALID,
-                                 "%zu nodes of %zu bytes are more than the %s of a private pool",
-                                 nodes, ensemble->kind.node_size,
+                                 "%zu slots of %zu bytes are more than the %s of a private pool",
+                                 slots - 1, ensemble->kind.node_size,
                                  ump_size_text(MOST_POOL_BYTES).text);
-    ensemble->batch.slots = (uint32_t)nodes + 1;
-    ensemble->batch.start_slots = last + 1;
-    ensemble->start = ump_ensemble_memory(ensemble, (last + (size_t)1) * ensemble->kind.node_size);
-    if (!ensemble->start)
-        return UMP_ERR_NOMEM;
-    copy_start(ensemble, start);
-    ensemble->config.start = NULL;
-    return UMP_OK;
+    ensemble->batch.slots = (uint32_t)slots;
+    ensemble->batch.start_slots = start.slots;
+    return copy_start(ensemble, start);
 }
 
 static ump_status set_up(struct ump_ensemble *ensemble, const void *args)
@@ -166,6 +180,7 @@ void ump_ensemble_destroy(struct ump_ensemble *ensemble)
         free((void *)ensemble->tallies[i].name);
     free(ensemble->replayed);
     free(ensemble->totals);
+    free(ensemble->start_live);
     free(ensemble->start);
     free(ensemble->args);
     free(ensemble);

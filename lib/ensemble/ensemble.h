@@ -12,6 +12,7 @@ struct ump_ensemble {
     struct ump_tally_config tallies[UMP_MAX_TALLIES];
     void *args;  /* kind.args_size bytes, padding included */
     char *start; /* batch.start_slots nodes */
+    uint32_t *start_live;
     struct ump_batch_ batch;
 
     uint64_t *totals; /* of all finished trials: batch.words words, as in totals.h */

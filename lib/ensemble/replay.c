@@ -6,9 +6,12 @@
 #include <string.h>
 
 /* The walk ends at a slot it has seen, so a trial that freed a node twice cannot trap it. */
-static void mark_live(struct ump_view view, ump_ref free)
+static void mark_live(const struct ump_ensemble *ensemble, struct ump_view view, ump_ref free)
 {
-    for (ump_ref ref = 1; ref < view.slots; ref++)
+    const uint32_t start_slots = ensemble->batch.start_slots;
+
+    memcpy(view.live, ensemble->start_live, ump_ceil_div(start_slots, 32) * sizeof *view.live);
+    for (ump_ref ref = start_slots; ref < view.slots; ref++)
         view.live[ref / 32] |= 1u << ref % 32;
     for (; ump_view_live(view, free); free = ump_view_next(view, free))
         view.live[free / 32] &= ~(1u << free % 32);
@@ -30,9 +33,9 @@ ump_status ump_ensemble_replay(struct ump_ensemble *ensemble, uint64_t trial, st
     ump_near_for_cpu(&batch, kind);
     batch.first = trial;
     batch.count = batch.lanes = 1;
-    batch.totals = head; /* a mute trial touches no tally */
-    batch.mute = true;
-    batch.rehearse = batch.near_counters = false;
+    batch.totals = head; /* a rehearsal touches no tally */
+    batch.rehearse = batch.only_rehearse = true;
+    batch.near_counters = false;
     batch.start = ensemble->start;
     batch.slab = NULL;
 
@@ -49,11 +52,11 @@ ump_status ump_ensemble_replay(struct ump_ensemble *ensemble, uint64_t trial, st
                                .stride = batch.stride,
                                .link = (uint32_t)kind->link,
                                .back_link = (uint32_t)kind->back_link,
-                               .slots = slots.used };
-    mark_live(*view, slots.free);
+                               .slots = (uint32_t)ump_min(slots.used, batch.slots) };
+    mark_live(ensemble, *view, slots.free);
     if (head[UMP_TOTAL_OVERFLOWED_])
         return ump_ensemble_fail(ensemble, UMP_ERR_FULL,
                                  "trial %" PRIu64 " needs more than %u nodes", trial,
-                                 batch.slots - 1);
+                                 ensemble->config.max_nodes);
     return UMP_OK;
 }

@@ -58,11 +58,11 @@ struct ump_batch_ {
     struct CUstream_st *stream;
     uint64_t *totals;
     bool rehearse; /* run each trial without recording first, to see if it overflows */
-    bool mute;
+    bool only_rehearse;
 
     /* A pool has a slot for UMP_NIL, so that a trial which writes there harms no other. */
     uint32_t slots;
-    uint32_t start_slots, start_free; /* those in `start`, at least 1; the first that is free */
+    uint32_t start_slots; /* those in `start`, at least 1 */
     const char *start;
     char *slab;      /* NULL if the pools are near */
     uint32_t stride; /* of near pools */
@@ -81,6 +81,9 @@ struct ump_batch_ {
 struct ump_trial_slots_ {
     uint32_t used, free;
 };
+
+/* In place of `used`, once an allocation has failed. */
+#define UMP_OVERFLOWED_ UINT32_MAX
 
 struct ump_trial_kind_ {
     size_t size;

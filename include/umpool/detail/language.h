@@ -24,6 +24,13 @@
 /* For functions whose callers' structs must stay in registers. */
 #define UMP_ALWAYS_INLINE_ UMP_INLINE_ __attribute__((always_inline))
 
+/* Before a loop that seldom runs. */
+#ifdef __CUDA_ARCH__
+#define UMP_KEEP_LOOP_ _Pragma("unroll 1")
+#else
+#define UMP_KEEP_LOOP_
+#endif
+
 /* Before a short loop of fixed length. */
 #if defined __CUDA_ARCH__
 #define UMP_UNROLL_ _Pragma("unroll")

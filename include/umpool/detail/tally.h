@@ -41,6 +41,7 @@ UMP_INLINE_ uint64_t ump_raise_key_(uint64_t *key, uint64_t value)
 /* Each key that is pushed out moves down, so the greatest remain in whatever order they come. */
 UMP_INLINE_ void ump_list_overflow_(uint64_t *totals, uint64_t key)
 {
+    UMP_KEEP_LOOP_
     for (int i = 0; key && i < UMP_OVERFLOWS_LISTED; i++)
         key = ump_raise_key_(&totals[UMP_TOTAL_OVERFLOWS_ + i], key);
 }

@@ -22,27 +22,47 @@ UMP_ALWAYS_INLINE_ struct ump_view ump_private_view_(const struct ump_batch_ *ba
         view.stride = 32 * node.size;
     } else {
         view.base = near + batch->tally_bytes + ump_near_offset_(thread, node.size, node.align);
+#ifdef __CUDA_ARCH__
+        /* A trip through memory hides the sum's parts, or nvcc adds them again for every node. */
+        volatile unsigned *cell = (volatile unsigned *)view.base;
+
+        *cell = (unsigned)__cvta_generic_to_shared(view.base);
+        view.base = (char *)__cvta_shared_to_generic(*cell);
+#endif
     }
     return view;
 }
 
-UMP_ALWAYS_INLINE_ void ump_trial_begin_(struct ump_trial *trial, const struct ump_batch_ *batch,
-                                         uint64_t number, bool mute)
+/* Slot 0 is all zeros when a trial begins, as one that overflows may follow its links. */
+UMP_ALWAYS_INLINE_ void ump_clear_nil_(struct ump_view view, uint32_t node_size)
 {
-    trial->number = number;
-    trial->random = ump_random_stream(batch->seed, number);
-    trial->slots_.used = batch->start_slots;
-    trial->slots_.free = batch->start_free;
-    trial->mute_ = mute;
-    trial->recorded_ = trial->overflowed_ = false;
+#ifdef __CUDA_ARCH__
+    for (uint32_t at = 0; at < node_size; at += 4)
+        *(uint32_t *)(void *)(view.base + at) = 0;
+#else
+    __builtin_memset(view.base, 0, node_size);
+#endif
 }
 
-UMP_ALWAYS_INLINE_ void ump_trial_overflowed_(const struct ump_trial *trial)
+/* No slot is free at first, so a trial that frees none has no code for reusing them. */
+UMP_ALWAYS_INLINE_ void ump_trial_begin_(struct ump_trial *trial, uint32_t index,
+                                         uint32_t rehearsing)
+{
+    trial->number = trial->batch_->first + index;
+    trial->random = ump_random_stream(trial->batch_->seed, trial->number);
+    trial->slots_.used = trial->batch_->start_slots;
+    trial->slots_.free = UMP_NIL;
+    trial->mute_ = rehearsing;
+    trial->recorded_ = false;
+}
+
+UMP_ALWAYS_INLINE_ void ump_note_overflow_(const struct ump_trial *trial, uint32_t node_size)
 {
     ump_count_(trial->batch_, trial->near_, UMP_TOTAL_OVERFLOWED_);
     if (trial->recorded_)
         ump_count_(trial->batch_, trial->near_, UMP_TOTAL_SPOILT_);
     ump_list_overflow_(trial->batch_->totals, ~trial->number);
+    ump_clear_nil_(trial->view, node_size);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
@@ -52,10 +72,7 @@ UMP_ALWAYS_INLINE_ void ump_trial_overflowed_(const struct ump_trial *trial)
     UMP_ALWAYS_INLINE_ void name##_body_(struct ump_trial *trial UMP_UNUSED_, \
                                          const args_type *args UMP_UNUSED_)
 
-/*
- * Slot 0 is cleared for each trial, as one that overflows may follow its links. A rehearsal that
- * does not overflow is followed by the same trial in earnest.
- */
+/* A rehearsal that does not overflow is followed by the same trial in earnest. */
 #define UMP_TRIAL_LOOP_(name, node_type, link, back_link, args_type)                               \
     UMP_ALWAYS_INLINE_ struct ump_trial_slots_ name##_loop_(                                       \
         const struct ump_batch_ *ump_batch, const args_type *ump_args, bool ump_in_slab,           \
@@ -65,41 +82,30 @@ UMP_ALWAYS_INLINE_ void ump_trial_overflowed_(const struct ump_trial *trial)
                                                   back_link };                                     \
         const node_type *ump_start = (const node_type *)(const void *)ump_batch->start;            \
         struct ump_trial ump_now;                                                                  \
-        bool ump_rehearsing = ump_batch->rehearse;                                                 \
+        uint32_t ump_rehearsing = ump_batch->rehearse;                                             \
         ump_now.view =                                                                             \
             ump_private_view_(ump_batch, ump_node, ump_in_slab, ump_lane, ump_thread, ump_near);   \
         ump_now.batch_ = ump_batch;                                                                \
         ump_now.near_ = ump_near;                                                                  \
         ump_now.thread_ = ump_thread;                                                              \
         ump_now.slots_.used = ump_now.slots_.free = 0;                                             \
+        ump_clear_nil_(ump_now.view, ump_node.size);                                               \
         for (uint32_t ump_index = ump_lane; ump_index < ump_batch->count;) {                       \
-            ump_trial_begin_(&ump_now, ump_batch, ump_batch->first + ump_index,                    \
-                             ump_rehearsing || ump_batch->mute);                                   \
-            ump_clear_node_(ump_now.view.base, ump_node.size);                                     \
+            ump_trial_begin_(&ump_now, ump_index, ump_rehearsing);                                 \
             for (ump_ref ump_slot = 1; ump_slot < ump_batch->start_slots; ump_slot++)              \
                 *UMP_VIEW_AT(node_type, ump_now.view, ump_slot) = ump_start[ump_slot];             \
             name##_body_(&ump_now, ump_args);                                                      \
-            if (__builtin_expect(ump_now.overflowed_, 0))                                          \
-                ump_trial_overflowed_(&ump_now);                                                   \
-            if (ump_rehearsing && !ump_now.overflowed_) {                                          \
+            if (__builtin_expect(ump_trial_overflowed(&ump_now), 0)) {                             \
+                ump_note_overflow_(&ump_now, ump_node.size);                                       \
+            } else if (ump_rehearsing && !ump_batch->only_rehearse) {                              \
                 ump_rehearsing = false;                                                            \
-            } else {                                                                               \
-                ump_rehearsing = ump_batch->rehearse;                                              \
-                ump_index += ump_batch->lanes;                                                     \
+                continue;                                                                          \
             }                                                                                      \
+            ump_rehearsing = ump_batch->rehearse;                                                  \
+            ump_index += ump_batch->lanes;                                                         \
         }                                                                                          \
         return ump_now.slots_;                                                                     \
     }
-
-UMP_ALWAYS_INLINE_ void ump_clear_node_(char *node, uint32_t size)
-{
-#ifdef __CUDA_ARCH__
-    for (uint32_t at = 0; at < size; at += 4)
-        *(uint32_t *)(void *)(node + at) = 0;
-#else
-    __builtin_memset(node, 0, size);
-#endif
-}
 
 #ifdef __CUDACC__
 #include <umpool/detail/trials.cuh>
