@@ -49,6 +49,7 @@ include examples/Makefile.inc
 include examples/trials.inc
 include examples/legacy/Makefile.inc
 include bench/Makefile.inc
+include bench/trials.inc
 include tools/Makefile.inc
 include tests/double/Makefile.inc
 include tests/standin/Makefile.inc

@@ -9,6 +9,7 @@ void group_turns(void);
 void group_launches(void);
 void group_sparse(void);
 void group_allocate(void);
+void group_trials(void);
 void group_build(void);
 void group_churn(void);
 void group_memory(void);

@@ -30,6 +30,7 @@ static const struct group {
     { "launches", ON_GPU(group_launches), "queued launches on a small pool" },
     { "sparse", ON_GPU(group_sparse), "a map over a pool that is 1% live" },
     { "allocate", ON_GPU(group_allocate), "allocate and free 32-byte nodes in a kernel" },
+    { "trials", ON_GPU(group_trials), "an ensemble that bubble-sorts random lists of ten" },
     { "build", ANYWHERE(group_build), "allocate, fill and link nodes on the host, then free them" },
     { "churn", ANYWHERE(group_churn), "free at random and allocate, 98% full" },
     { "memory", ANYWHERE(group_memory), "memory held once built, seen from outside the library" },

@@ -5,7 +5,7 @@ source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
 
 bench=$top_builddir/bench/umpool-bench
 on_double=$top_builddir/bench/umpool-bench-double
-groups=(resident turns launches sparse allocate build churn memory heap cpu policies oversize rank)
+groups=(resident turns launches sparse allocate trials build churn memory heap cpu policies oversize rank)
 # Threads that spin between loops would starve the tests that run beside this one.
 export OMP_WAIT_POLICY=passive
 
@@ -35,6 +35,12 @@ allocations_run() {
     exits 0 "$on_double" --quick --nodes 4096 --repeats 1 --backend "$UMPOOL_BACKEND" allocate &&
         (($(grep -c "\[$UMPOOL_BACKEND\]" out) == 9 && $(grep -c '; bar ' out) == 3)) &&
         BENCH_MISS_A_NODE=1 refuses 1 'wrong result' "$on_double" --quick --json allocate
+}
+
+trials_run() {
+    exits 0 "$on_double" --quick --nodes 4096 --repeats 1 trials &&
+        (($(grep -c '; bar ' out) == 2)) &&
+        BENCH_MISS_A_NODE=1 refuses 1 'wrong result' "$on_double" --quick --json trials
 }
 
 catches_a_wrong_result() {
@@ -75,5 +81,6 @@ check_on_double mirror "the GPU groups run" gpu_groups_run
 check_on_double managed "the GPU groups run" gpu_groups_run
 check_on_double mirror "the allocate group runs" allocations_run
 check_on_double managed "the allocate group runs" allocations_run
+check_on_double mirror "the trials group runs" trials_run
 check_on_double mirror "a wrong result is an error" catches_a_wrong_result
 finish

@@ -1,7 +1,11 @@
 /* The trials group's baselines: the example's sort, step for step, with no part of umpool. */
 #include "trials_bare.h"
 
+/* A toolkit may be installed without cuRAND. */
+#if __has_include(<curand_kernel.h>)
 #include <curand_kernel.h>
+
+const bool bare_has_curand = true;
 
 constexpr unsigned threads = 256, values = 100;
 
@@ -135,3 +139,14 @@ int bare_sort_lists(bare_trials trials, cudaStream_t stream)
     in_shared_memory<<<blocks * multiprocessors, threads, 0, stream>>>(trials);
     return cudaGetLastError();
 }
+
+#else
+
+const bool bare_has_curand = false;
+
+int bare_sort_lists(bare_trials, cudaStream_t)
+{
+    return cudaErrorNotSupported;
+}
+
+#endif

@@ -20,6 +20,7 @@ struct bare_trials {
     struct bare_node *nodes; /* count * length of them; or NULL, for lists in shared memory */
 };
 
+UMP_EXTERN_C_ const bool bare_has_curand;
 UMP_EXTERN_C_ int bare_sort_lists(struct bare_trials trials, cudaStream_t stream);
 
 #endif
