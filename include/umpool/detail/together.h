@@ -37,14 +37,44 @@ UMP_INLINE_ uint64_t ump_add_together_(uint64_t *counter, uint64_t step, bool te
 #endif
 }
 
+#if defined __CUDA_ARCH__ && __CUDA_ARCH__ >= 800
+struct ump_joint_bits_ {
+    unsigned leader; /* the lane that makes the atomic */
+    uint32_t bits;
+};
+
+/*
+ * Joins the threads that name the first two words, as a run of slots lies in no more. The others go
+ * alone, as do those that name a bit twice. Every collective takes the whole of `active`: with a
+ * mask for each word, an H100 under divergence gave some threads a wrong result.
+ */
+static inline __device__ ump_joint_bits_ ump_join_bits_(unsigned active, const uint32_t *word,
+                                                        uint32_t bit)
+{
+    ump_joint_bits_ joint = { ump_rank_among_(~0u), bit };
+
+    for (unsigned round = 0, left = active; round < 2 && left; round++) {
+        const unsigned first = __ffs(left) - 1;
+        const bool joins = (uintptr_t)word == __shfl_sync(active, (uintptr_t)word, first);
+        const uint32_t bits = __reduce_or_sync(active, joins ? bit : 0);
+        const unsigned peers = __ballot_sync(active, joins);
+
+        if (joins && __popc(bits) == __popc(peers))
+            joint = { first, bits };
+        left &= ~peers;
+    }
+    return joint;
+}
+#endif
+
 UMP_INLINE_ void ump_set_together_(uint32_t *word, uint32_t bit)
 {
 #if defined __CUDA_ARCH__ && __CUDA_ARCH__ >= 800
-    const unsigned active = __activemask(), peers = __match_any_sync(active, (uintptr_t)word);
-    const unsigned bits = __reduce_or_sync(peers, bit);
+    const unsigned active = __activemask();
+    const ump_joint_bits_ joint = ump_join_bits_(active, word, bit);
 
-    if (!ump_rank_among_(peers))
-        ump_atomic_or_u32(word, bits);
+    if (joint.leader == ump_rank_among_(~0u))
+        ump_atomic_or_u32(word, joint.bits);
     __syncwarp(active);
 #else
     ump_atomic_or_u32(word, bit);
@@ -55,18 +85,12 @@ UMP_INLINE_ void ump_set_together_(uint32_t *word, uint32_t bit)
 UMP_INLINE_ bool ump_clear_together_(uint32_t *word, uint32_t bit)
 {
 #if defined __CUDA_ARCH__ && __CUDA_ARCH__ >= 800
-    const unsigned active = __activemask(), peers = __match_any_sync(active, (uintptr_t)word);
-    const unsigned bits = __reduce_or_sync(peers, bit);
-    const bool alone = __popc(bits) != __popc(peers);
-    unsigned old = 0;
+    const unsigned active = __activemask();
+    const ump_joint_bits_ joint = ump_join_bits_(active, word, bit);
+    const uint32_t old =
+        joint.leader == ump_rank_among_(~0u) ? ump_atomic_and_u32(word, ~joint.bits) : 0;
 
-    if (alone || !ump_rank_among_(peers))
-        old = ump_atomic_and_u32(word, ~(alone ? bit : bits));
-    __syncwarp(active);
-
-    const unsigned firsts = __shfl_sync(active, old, __ffs(peers) - 1);
-
-    return (alone ? old : firsts) & bit;
+    return __shfl_sync(active, old, joint.leader) & bit;
 #else
     return ump_atomic_and_u32(word, ~bit) & bit;
 #endif
