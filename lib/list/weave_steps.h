@@ -27,13 +27,25 @@ UMP_INLINE_ ump_ref neighbour(const struct weaving *w, uint32_t gap, uint32_t ra
     return ends ? UMP_NIL : w->order.nth_[rank];
 }
 
+/* The read brings the sector into a GPU's cache, so that the write does not leave a partial one. */
+UMP_INLINE_ void set_link(const struct weaving *w, ump_ref ref, uint32_t offset, ump_ref to)
+{
+    ump_ref *link = ump_view_link_(w->view, ref, offset);
+
+#ifdef __CUDA_ARCH__
+    if (*link == to)
+        return;
+#endif
+    *link = to;
+}
+
 UMP_INLINE_ void link_node(const struct weaving *w, ump_ref ref, uint32_t rank)
 {
     const ump_ref next = neighbour(w, rank + 1, rank + 1);
 
     if (w->view.back_link != UMP_NO_LINK)
-        *ump_view_link_(w->view, ref, w->view.back_link) = neighbour(w, rank, rank - 1);
-    *ump_view_link_(w->view, ref, w->view.link) = next;
+        set_link(w, ref, w->view.back_link, neighbour(w, rank, rank - 1));
+    set_link(w, ref, w->view.link, next);
 }
 
 UMP_STEP(weave_by_rank, struct weaving, w, rank)
