@@ -10,6 +10,7 @@ bench_gpu_sources = bench/gpu.c bench/gpu.h \
 	bench/groups/launches.c bench/groups/oversize.c bench/groups/policies.c \
 	bench/groups/resident.c bench/groups/sparse.c bench/groups/turns.c
 bench_gpu_sources += bench/groups/allocate.c bench/allocate_kernels.h
+bench_gpu_sources += bench/groups/sort.c bench/graph_kernels.h
 
 noinst_PROGRAMS += bench/umpool-bench
 bench_umpool_bench_SOURCES = $(bench_sources)
@@ -18,7 +19,7 @@ if HAVE_CUDA
 bench_umpool_bench_SOURCES += $(bench_gpu_sources) bench/bare.cu bench/chain_bare.cu
 bench_umpool_bench_LDADD = bench/chain_kernels.nv.o bench/kernels.nv.o lib/libumpool.la $(CUDART_LIBS)
 bench_umpool_bench_SOURCES += bench/allocate_bare.cu
-bench_umpool_bench_LDADD += bench/allocate_kernels.nv.o
+bench_umpool_bench_LDADD += bench/allocate_kernels.nv.o bench/graph_kernels.nv.o
 else
 bench_umpool_bench_SOURCES += bench/kernels.c
 bench_umpool_bench_LDADD = lib/libumpool.la -lm
@@ -64,6 +65,7 @@ bench_umpool_bench_double_SOURCES = $(bench_sources) $(bench_gpu_sources) bench/
 	bench/chain_kernels.c bench/chain_bare_double.c \
 	bench/bare_double.c
 bench_umpool_bench_double_SOURCES += bench/allocate_kernels.c bench/allocate_bare_double.c
+bench_umpool_bench_double_SOURCES += bench/graph_kernels.c
 bench_umpool_bench_double_LDFLAGS = -no-install
 bench_umpool_bench_double_LDADD = tests/standin/libumpool-double.la -lm
 endif

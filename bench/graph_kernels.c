@@ -1,0 +1,17 @@
+#include "graph_kernels.h"
+
+#include <umpool/kernel.h>
+
+UMP_MAP(rewire, struct arc, arc, struct wiring, wiring)
+{
+    arc->vertex = 1 + scramble(scramble(UMP_SELF) + wiring.round) % wiring.hubs;
+}
+
+UMP_EACH(count_in_a_row, struct hub, hub, int, unused)
+{
+    ump_ref expected = hub->arcs.head;
+
+    hub->in_a_row = 0;
+    UMP_VIEW_FOREACH (const struct arc, arc, UMP_VIEW(1), &hub->arcs)
+        hub->in_a_row += UMP_REF(arc) == expected++ && arc->vertex == UMP_SELF;
+}
