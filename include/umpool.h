@@ -16,6 +16,7 @@
 #include <umpool/pool.h>
 #include <umpool/predicate.h>
 #include <umpool/relink.h>
+#include <umpool/run.h>
 #include <umpool/view.h>
 
 #endif

@@ -72,7 +72,8 @@ struct ump_ensemble_config {
 UMP_API void ump_ensemble_destroy(struct ump_ensemble *ensemble);
 
 /**
- * Runs the trials that have not run yet, and waits for them.
+ * Runs the trials that have not run yet, and waits for them. A terminal shows their progress.
+ * <umpool/run.h> adds checkpoints.
  * @return UMP_ERR_FULL if some overflowed their pools. The tallies then hold all the others.
  */
 UMP_API ump_status ump_ensemble_run(struct ump_ensemble *ensemble);

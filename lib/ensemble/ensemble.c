@@ -131,6 +131,7 @@ static ump_status set_up(struct ump_ensemble *ensemble, const void *args)
     if (!ensemble->args || !ensemble->totals)
         return UMP_ERR_NOMEM;
     memcpy(ensemble->args, args, ensemble->kind.args_size);
+    ensemble->kind.clear_padding(ensemble->args, ensemble->start, ensemble->batch.start_slots);
     ensemble->batch.size = sizeof ensemble->batch;
     ensemble->batch.seed = ensemble->config.seed;
     ensemble->batch.arguments = ensemble->args;
@@ -178,6 +179,7 @@ void ump_ensemble_destroy(struct ump_ensemble *ensemble)
     ensemble->runtime->ensembles--;
     for (size_t i = 0; i < UMP_MAX_TALLIES; i++)
         free((void *)ensemble->tallies[i].name);
+    ump_ranges_release(&ensemble->finished);
     free(ensemble->replayed);
     free(ensemble->totals);
     free(ensemble->start_live);

@@ -1,6 +1,7 @@
 /* An ensemble as the library sees it. */
 #pragma once
 
+#include "ensemble/ranges.h"
 #include "pool/runtime.h"
 #include <stdlib.h>
 #include <umpool/detail/batch.h>
@@ -10,12 +11,14 @@ struct ump_ensemble {
     struct ump_trial_kind_ kind;
     struct ump_ensemble_config config; /* its `tallies` are those below, and it has no `start` */
     struct ump_tally_config tallies[UMP_MAX_TALLIES];
-    void *args;  /* kind.args_size bytes, padding included */
+    void *args;  /* kind.args_size bytes, with zeros for padding if the compiler could tell */
     char *start; /* batch.start_slots nodes */
     uint32_t *start_live;
     struct ump_batch_ batch;
 
     uint64_t *totals; /* of all finished trials: batch.words words, as in totals.h */
+    struct ump_ranges finished;
+    bool running;
 
     /* The engine's */
     struct ump_runtime *runtime;
@@ -34,6 +37,9 @@ struct ump_ensemble {
 /* Fails with a message that starts with the ensemble's name. */
 #define ump_ensemble_fail(ensemble, status, format, ...) \
     ump_fail(status, "ensemble '%s': " format, (ensemble)->kind.name, __VA_ARGS__)
+
+#define ump_ensemble_out_of_memory(ensemble) \
+    ump_ensemble_fail(ensemble, UMP_ERR_NOMEM, "%s", "the host is out of memory")
 
 /* Zeroed, aligned for any node, and counted in host_bytes. NULL after a logged UMP_ERR_NOMEM. */
 void *ump_ensemble_memory(struct ump_ensemble *ensemble, size_t bytes);

@@ -25,17 +25,25 @@ static size_t first_ending_after(const struct ump_ranges *set, uint64_t number)
     return low;
 }
 
+bool ump_ranges_reserve(struct ump_ranges *set)
+{
+    if (set->count < set->capacity)
+        return true;
+
+    size_t capacity = ump_max(8, 2 * set->capacity);
+    struct ump_trial_range *items = reallocarray(set->items, capacity, sizeof *items);
+
+    if (!items)
+        return false;
+    set->items = items;
+    set->capacity = capacity;
+    return true;
+}
+
 static bool insert(struct ump_ranges *set, size_t at, struct ump_trial_range range)
 {
-    if (set->count == set->capacity) {
-        size_t capacity = ump_max(8, 2 * set->capacity);
-        struct ump_trial_range *items = reallocarray(set->items, capacity, sizeof *items);
-
-        if (!items)
-            return false;
-        set->items = items;
-        set->capacity = capacity;
-    }
+    if (!ump_ranges_reserve(set))
+        return false;
     memmove(&set->items[at + 1], &set->items[at], (set->count++ - at) * sizeof range);
     set->items[at] = range;
     return true;

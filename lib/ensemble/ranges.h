@@ -24,6 +24,9 @@ void ump_ranges_release(struct ump_ranges *set);
  */
 ump_status ump_ranges_add(struct ump_ranges *set, struct ump_trial_range range);
 
+/* Makes sure that the next add has memory. */
+bool ump_ranges_reserve(struct ump_ranges *set);
+
 /* The first run of numbers in [from, end) that the set lacks; empty if there is none. */
 struct ump_trial_range ump_ranges_gap(const struct ump_ranges *set, uint64_t from, uint64_t end);
 

@@ -99,6 +99,9 @@ struct ump_trial_kind_ {
      * multiprocessor holds. Returns a cudaError_t.
      */
     int (*gpu)(const struct ump_batch_ *batch, bool in_slab, int *fit);
+
+    /* Padding holds anything, but a checkpoint knows the arguments and nodes by their bytes. */
+    void (*clear_padding)(void *args, void *nodes, uint32_t node_count);
 };
 
 UMP_API ump_status ump_ensemble_create_(const struct ump_trial_kind_ *kind,

@@ -132,6 +132,15 @@ UMP_ALWAYS_INLINE_ void ump_note_overflow_(const struct ump_trial *trial, uint32
 #define UMP_TRIAL_GPU_OF_(name) NULL
 #endif
 
+#ifdef __has_builtin
+#if __has_builtin(__builtin_clear_padding)
+#define UMP_CLEAR_PADDING_(object) __builtin_clear_padding(object)
+#endif
+#endif
+#ifndef UMP_CLEAR_PADDING_
+#define UMP_CLEAR_PADDING_(object) (void)(object)
+#endif
+
 /* The CPU entry copies the batch, so that the compiler sees that no store to a node changes it. */
 #define UMP_TRIAL_(name, trial, node_type, link, back_link, args_type, args)                   \
     UMP_DECLARE_TRIAL(name, args_type);                                                        \
@@ -149,6 +158,12 @@ UMP_ALWAYS_INLINE_ void ump_note_overflow_(const struct ump_trial *trial, uint32
                             ump_lane_(&ump_own, ump_block, ump_thread), ump_thread, ump_near); \
     }                                                                                          \
     UMP_TRIAL_GPU_ENTRY_(name, args_type)                                                      \
+    static void name##_padding_(void *ump_args, void *ump_nodes, uint32_t ump_count)           \
+    {                                                                                          \
+        UMP_CLEAR_PADDING_((args_type *)ump_args);                                             \
+        while (ump_count--)                                                                    \
+            UMP_CLEAR_PADDING_((node_type *)ump_nodes + ump_count);                            \
+    }                                                                                          \
     static const struct ump_trial_kind_ name##_kind_ = { sizeof(struct ump_trial_kind_),       \
                                                          #name,                                \
                                                          sizeof(node_type),                    \
@@ -157,7 +172,8 @@ UMP_ALWAYS_INLINE_ void ump_note_overflow_(const struct ump_trial *trial, uint32
                                                          back_link,                            \
                                                          sizeof(args_type),                    \
                                                          name##_cpu_,                          \
-                                                         UMP_TRIAL_GPU_OF_(name) };            \
+                                                         UMP_TRIAL_GPU_OF_(name),              \
+                                                         name##_padding_ };                    \
     ump_status name(const struct ump_ensemble_config *ump_config, args_type ump_args,          \
                     struct ump_ensemble **ump_made)                                            \
     {                                                                                          \

@@ -1,0 +1,141 @@
+#include "ensemble/identity.h"
+
+#include "ensemble/near.h"
+#include "ensemble/totals.h"
+#include "platform/hash.h"
+#include <endian.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+#include <umpool/detail/tally.h>
+
+#define FINGERPRINT_SECONDS 0.02
+
+/* The labels and the way that values are written are part of the checkpoint's format. */
+static void UMP_PRINTF(3, 4) put(FILE *file, const char *label, const char *format, ...)
+{
+    va_list arguments;
+
+    fwrite(label, 1, strlen(label) + 1, file);
+    va_start(arguments, format);
+    vfprintf(file, format, arguments);
+    va_end(arguments);
+    fputc('\0', file);
+}
+
+static void put_tally(FILE *file, const struct ump_ensemble *ensemble, uint32_t index)
+{
+    const struct ump_tally_rule_ *rule = &ensemble->batch.tally[index];
+    char label[16];
+
+    snprintf(label, sizeof label, "tally %u", index);
+    put(file, label, "'%s' in units of 1/%.17g with %u bins from %" PRId64 " to %" PRId64,
+        ensemble->tallies[index].name, rule->scale, rule->bins, rule->low,
+        rule->low + (int64_t)rule->span);
+}
+
+static void put_all(FILE *file, const struct ump_ensemble *ensemble, const char *version)
+{
+    const struct ump_trial_kind_ *kind = &ensemble->kind;
+    const struct ump_batch_ *batch = &ensemble->batch;
+
+    put(file, "the trial", "'%s'", kind->name);
+    put(file, "the trial's version", "'%s'", version ? version : "");
+    put(file, "the seed", "%" PRIu64, ensemble->config.seed);
+    put(file, "the number of trials", "%" PRIu64, ensemble->config.trials);
+    put(file, "max_nodes", "%u", batch->slots - 1);
+    put(file, "the size of a node", "%zu", kind->node_size);
+    put(file, "the number of tallies", "%u", batch->tally_count);
+    for (uint32_t i = 0; i < batch->tally_count; i++)
+        put_tally(file, ensemble, i);
+    put(file, "the hash of the trial's arguments", "%016" PRIx64,
+        ump_hash(ensemble->args, kind->args_size, 0));
+    put(file, "the hash of the start pool", "%016" PRIx64,
+        ump_hash(ensemble->start + kind->node_size, (batch->start_slots - 1) * kind->node_size,
+                 batch->start_free));
+}
+
+ump_status ump_parameters_of(const struct ump_ensemble *ensemble, const char *version,
+                             struct ump_bytes *parameters)
+{
+    *parameters = (struct ump_bytes){ NULL, 0 };
+
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    FILE *file = plain ? open_memstream(&parameters->data, &parameters->size) : NULL;
+    bool failed = !file;
+
+    if (file) {
+        locale_t before = uselocale(plain);
+
+        put_all(file, ensemble, version);
+        uselocale(before);
+        failed = ferror(file);
+        failed |= fclose(file) != 0;
+    }
+    if (plain)
+        freelocale(plain);
+    return failed ? ump_ensemble_out_of_memory(ensemble) : UMP_OK;
+}
+
+static const char *after(const char *string)
+{
+    return string + strlen(string) + 1;
+}
+
+struct ump_difference ump_parameters_compare(struct ump_bytes there, struct ump_bytes here)
+{
+    struct ump_difference difference = { "" };
+    const char *theirs = there.data, *ours = here.data;
+
+    if (there.size == here.size && !memcmp(theirs, ours, here.size))
+        return difference;
+    for (;
+         theirs < there.data + there.size && ours < here.data + here.size && !strcmp(theirs, ours);
+         theirs = after(after(theirs)), ours = after(after(ours))) {
+        if (strcmp(after(theirs), after(ours))) {
+            snprintf(difference.text, sizeof difference.text, "%s is %.100s there, but %.100s here",
+                     ours, after(theirs), after(ours));
+            return difference;
+        }
+    }
+    return (struct ump_difference){ "its parameters are not those that this release has" };
+}
+
+/* It is always the CPU's, so that a run can move between machines with and without a GPU. */
+ump_status ump_fingerprint_take(const struct ump_ensemble *ensemble,
+                                struct ump_fingerprint *fingerprint)
+{
+    const double deadline = fingerprint->trials ? INFINITY : ump_seconds() + FINGERPRINT_SECONDS;
+    const size_t most = fingerprint->trials ? fingerprint->trials : UMP_MOST_FINGERPRINT_TRIALS;
+    const size_t align = ump_max(128, ensemble->kind.node_align);
+    struct ump_batch_ batch = ensemble->batch;
+
+    ump_near_for_cpu(&batch, &ensemble->kind);
+    batch.first = 0;
+    batch.count = batch.lanes = 1;
+    batch.rehearse = false;
+    batch.start = ensemble->start;
+    batch.slab = NULL;
+    batch.totals = calloc(1, ump_totals_bytes(&batch));
+
+    char *near = batch.totals ? aligned_alloc(align, ump_round_up(batch.near_bytes, align)) : NULL;
+
+    if (!near) {
+        free(batch.totals);
+        return ump_ensemble_out_of_memory(ensemble);
+    }
+    memset(near, 0, batch.near_bytes);
+    do
+        ensemble->kind.cpu(&batch, 0, 0, near);
+    while (++batch.first < ump_min(most, ensemble->config.trials) && ump_seconds() < deadline);
+    ump_flush_tallies_(&batch, near, 0);
+    for (size_t i = 0; i < batch.words; i++)
+        batch.totals[i] = htole64(batch.totals[i]);
+    *fingerprint = (struct ump_fingerprint){ (uint32_t)batch.first,
+                                             ump_hash(batch.totals, ump_totals_bytes(&batch), 0) };
+    free(batch.totals);
+    free(near);
+    return UMP_OK;
+}
