@@ -75,6 +75,7 @@ AC_SUBST([LEGACY_PC_HOOKS])
 AC_CONFIG_FILES([Makefile umpool.pc umpool-uninstalled.pc
                  umpool-legacy.pc umpool-legacy-uninstalled.pc])
 AM_COND_IF([HAVE_CUDA], [AC_CONFIG_FILES([umpool-cuda.pc])])
+AM_COND_IF([HAVE_MPI], [AC_CONFIG_FILES([umpool-mpi.pc umpool-mpi-uninstalled.pc])])
 AC_OUTPUT
 
 AM_COND_IF([HAVE_CUDA],

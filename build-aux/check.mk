@@ -10,7 +10,7 @@ SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = \
 	for name in $$(env | sed -n 's/^\(UMPOOL_[A-Za-z0-9_]*\)=.*/\1/p'); do unset $$name; done; \
 	export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
-		CC='$(CC)' NVCC='$(NVCC)' \
+		CC='$(CC)' NVCC='$(NVCC)' MPIRUN='$(MPIRUN)' \
 		UMP_HAVE_CUDA=$(UMP_HAVE_CUDA) UMP_HAVE_MANAGED=$(UMP_HAVE_MANAGED);
 
 if !HAVE_CMOCKA

@@ -1,22 +1,24 @@
 /* How many swaps does bubble sort take? Any number of random lists, in constant memory. */
 #include "trials.h"
 #include "example.h"
+#include "ranks.h"
 
 #include <getopt.h>
 #include <math.h>
+#include <signal.h>
 #include <sys/resource.h>
-#include <time.h>
 
 static const char usage[] =
-    "usage: trials --trials N [--seed S] [--length L] [--csv | --json]\n"
+    "usage: trials --trials N [--seed S] [--length L] [--checkpoint FILE] [--csv | --json]\n"
     "\n"
     "Each trial fills a list with random values from 0 to 99 and bubble-sorts it by relinking.\n"
     "The tally of the swaps goes to stdout, and is the same on any machine. The time, mean and\n"
-    "peak memory go to stderr.\n"
+    "peak memory go to stderr. Under mpirun, the ranks share the trials.\n"
     "\n"
     "  --trials N         how many; may be written like 1e12\n"
     "  --seed S           of the random streams (1)\n"
     "  --length L         of each list (10), at most 1000\n"
+    "  --checkpoint FILE  saves to FILE every 5 s and at Ctrl-C, and resumes from it\n"
     "  --csv, --json      in place of a table\n"
     "\n"
     "Exit status: 0 for success, 1 for a failure, 2 for bad arguments.\n";
@@ -26,6 +28,7 @@ static const char usage[] =
 struct options {
     uint64_t trials, seed;
     uint32_t length;
+    const char *checkpoint;
     enum ump_format format;
 };
 
@@ -76,9 +79,13 @@ static uint64_t parse_trials(const char *text)
 static struct options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        { "trials", required_argument, NULL, 't' }, { "seed", required_argument, NULL, 's' },
-        { "length", required_argument, NULL, 'l' }, { "csv", no_argument, NULL, 'c' },
-        { "json", no_argument, NULL, 'j' },         { 0 },
+        { "trials", required_argument, NULL, 't' },
+        { "seed", required_argument, NULL, 's' },
+        { "length", required_argument, NULL, 'l' },
+        { "csv", no_argument, NULL, 'c' },
+        { "checkpoint", required_argument, NULL, 'k' },
+        { "json", no_argument, NULL, 'j' },
+        { 0 },
     };
     struct options options = { .seed = 1, .length = 10, .format = UMP_FORMAT_TABLE };
 
@@ -90,6 +97,8 @@ static struct options parse_options(int argc, char **argv)
             options.seed = parse_count("--seed", optarg, UINT64_MAX);
         else if (option == 'l')
             options.length = (uint32_t)parse_between("--length", optarg, 1, MOST_LENGTH);
+        else if (option == 'k')
+            options.checkpoint = optarg;
         else if (option == 'c' || option == 'j')
             options.format = option == 'c' ? UMP_FORMAT_CSV : UMP_FORMAT_JSON;
         else
@@ -107,7 +116,7 @@ static uint32_t pairs_in(uint32_t length)
     return length * (length - 1) / 2;
 }
 
-static struct ump_ensemble *create_ensemble(const struct options *options)
+static struct ump_ensemble *create_ensemble(const struct options *options, int device)
 {
     const uint32_t outcomes = pairs_in(options->length) + 1;
     const struct ump_tally_config tallies[] = {
@@ -119,6 +128,7 @@ static struct ump_ensemble *create_ensemble(const struct options *options)
     config.trials = options->trials;
     config.seed = options->seed;
     config.max_nodes = options->length + 1;
+    config.device = device;
     config.tallies = tallies;
     config.tally_count = 1;
     must(bubble_sort(&config, (struct shuffle){ options->length }, &ensemble),
@@ -126,7 +136,8 @@ static struct ump_ensemble *create_ensemble(const struct options *options)
     return ensemble;
 }
 
-static void report(const struct ump_ensemble *ensemble, uint32_t length, double seconds)
+static void report(const struct ump_ensemble *ensemble, uint32_t length,
+                   const struct ump_progress *progress)
 {
     static const char *const places[] = { [UMP_TRIAL_SHARED] = "GPU threads, in shared memory",
                                           [UMP_TRIAL_SLAB] = "GPU threads, in a slab",
@@ -138,8 +149,11 @@ static void report(const struct ump_ensemble *ensemble, uint32_t length, double 
     must(ump_ensemble_info(ensemble, &info), "describe the ensemble");
     must(ump_ensemble_tally(ensemble, SWAPS, &swaps), "read the tally");
     getrusage(RUSAGE_SELF, &used);
-    fprintf(stderr, "time: %.3f s on %u %s; %" PRIu64 " batches, the longest %.0f ms\n", seconds,
-            info.threads, places[info.memory], info.batches, 1e3 * info.longest_batch);
+    if (progress->ranks > 1)
+        fprintf(stderr, "ranks: %d; threads, batches and memory are rank 0's\n", progress->ranks);
+    fprintf(stderr, "time: %.3f s on %u %s; %" PRIu64 " batches, the longest %.0f ms\n",
+            progress->seconds, info.threads, places[info.memory], info.batches,
+            1e3 * info.longest_batch);
     fprintf(stderr, "mean: %.7f +- %.7f; exactly %.10g\n", swaps.mean,
             sqrt(swaps.variance / (double)swaps.count),
             pairs_in(length) * (VALUES - 1.0) / (2 * VALUES));
@@ -149,26 +163,40 @@ static void report(const struct ump_ensemble *ensemble, uint32_t length, double 
             info.host_bytes, info.device_bytes, (double)used.ru_maxrss / 1024);
 }
 
-static double now(void)
+static bool keep_progress(const struct ump_progress *progress, void *data)
 {
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    if (!progress->last && progress->resumed)
+        fprintf(stderr, "resuming after %" PRIu64 " trials\n", progress->resumed);
+    *(struct ump_progress *)data = *progress;
+    return true;
 }
 
 int main(int argc, char **argv)
 {
     const struct options options = parse_options(argc, argv);
-    struct ump_ensemble *ensemble = create_ensemble(&options);
-    const double began = now();
+    int device;
+    const int rank = start_ranks(argv, &device);
+    struct ump_ensemble *ensemble = create_ensemble(&options, device);
+    struct ump_run_config run = UMP_RUN_CONFIG;
+    struct ump_progress progress = { 0 };
 
-    must(ump_ensemble_run(ensemble), "run the trials");
+    run.checkpoint = options.checkpoint;
+    run.version = "1";
+    run.progress = keep_progress;
+    run.progress_data = &progress;
+    run.progress_seconds = INFINITY; /* only as it starts and ends */
 
-    const double seconds = now() - began;
+    const ump_status status = run_on_ranks(ensemble, &run);
 
-    must(ump_ensemble_write(ensemble, options.format, stdout), "write the tally");
-    report(ensemble, options.length, seconds);
+    end_ranks();
+    /* A shell script that runs this should stop at Ctrl-C too. */
+    if (status == UMP_ERR_STOPPED)
+        raise(ump_stop_signal());
+    if (rank == 0) {
+        must(status, "run the trials");
+        must(ump_ensemble_write(ensemble, options.format, stdout), "write the tally");
+        report(ensemble, options.length, &progress);
+    }
     ump_ensemble_destroy(ensemble);
     return close_output();
 }

@@ -1,17 +1,28 @@
 ## The trials example.
-trials_sources = examples/trials.c examples/trials.h examples/example.h
+trials_sources = examples/trials.c examples/trials.h examples/example.h examples/ranks.h
 
 noinst_PROGRAMS += examples/trials
-examples_trials_SOURCES = $(trials_sources)
+examples_trials_SOURCES = $(trials_sources) examples/ranks_one.c
 examples_trials_LDFLAGS = $(PROGRAM_LDFLAGS)
 
 if HAVE_CUDA
 examples_trials_LDADD = examples/trials_kernels.nv.o lib/libumpool.la $(CUDART_LIBS) -lm
 
 check_PROGRAMS += tests/examples/trials-double
-tests_examples_trials_double_SOURCES = $(trials_sources) examples/trials_kernels.c
+tests_examples_trials_double_SOURCES = $(trials_sources) examples/ranks_one.c \
+	examples/trials_kernels.c
 tests_examples_trials_double_LDADD = tests/standin/libumpool-double.la -lm
 else
 examples_trials_SOURCES += examples/trials_kernels.c
 examples_trials_LDADD = lib/libumpool.la -lm
+endif
+
+if HAVE_MPI
+noinst_PROGRAMS += examples/trials-mpi
+examples_trials_mpi_SOURCES = $(trials_sources) examples/ranks_mpi.c
+examples_trials_mpi_LDADD = $(examples_trials_LDADD) lib/libumpool-mpi.la $(MPI_LIBS)
+examples_trials_mpi_LDFLAGS = $(PROGRAM_LDFLAGS)
+if !HAVE_CUDA
+examples_trials_mpi_SOURCES += examples/trials_kernels.c
+endif
 endif

@@ -26,7 +26,8 @@ AS_IF([test $have_mpi = yes],
       [AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun])
        dnl MPI's headers are not held to our warnings.
        MPI_CPPFLAGS=`echo " $MPI_CFLAGS" | sed 's/ -I/ -isystem /g'`],
-      [test "$with_mpi" = yes], [AC_MSG_ERROR([--with-mpi cannot be met: $mpi_problem])])
+      [test "$with_mpi" = yes], [AC_MSG_ERROR([--with-mpi cannot be met: $mpi_problem])],
+      [MPIRUN=])
 AC_SUBST([MPI_CPPFLAGS])
 AM_CONDITIONAL([HAVE_MPI], [test $have_mpi = yes])
 ])
