@@ -42,6 +42,7 @@ include lib/ensemble/long.inc
 include lib/heap/Makefile.inc
 include lib/heap/regions.inc
 include lib/list/Makefile.inc
+include lib/list/scan.inc
 include lib/list/relink.inc
 include lib/pointers/Makefile.inc
 include lib/ensemble/Makefile.inc

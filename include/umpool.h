@@ -17,6 +17,7 @@
 #include <umpool/predicate.h>
 #include <umpool/relink.h>
 #include <umpool/run.h>
+#include <umpool/scan.h>
 #include <umpool/view.h>
 
 #endif

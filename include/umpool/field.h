@@ -18,6 +18,11 @@ struct ump_field {
     enum ump_type type;
 };
 
+/** Some bytes of a node, of any type. */
+struct ump_part {
+    size_t offset, size;
+};
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type and a member */
 /**
  * The field `member` of `type`, such as UMP_FIELD(struct zone, position[0]). It must be a 32- or
@@ -26,6 +31,10 @@ struct ump_field {
 #define UMP_FIELD(type, member)                       \
     (UMP_LITERAL_(ump_field){ offsetof(type, member), \
                               UMP_TYPE_OF_(__typeof__(((type *)0)->member)) })
+
+/** The `member` of `type`, which may be a struct or an array. */
+#define UMP_PART(type, member) \
+    (UMP_LITERAL_(ump_part){ offsetof(type, member), sizeof(((type *)0)->member) })
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Decides by arithmetic, which is the same in C99 and C++. */

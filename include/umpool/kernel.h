@@ -11,6 +11,7 @@
 #include <umpool/along.h>
 #include <umpool/atomic.h>
 #include <umpool/detail/job.h>
+#include <umpool/operator.h>
 #include <umpool/team.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */

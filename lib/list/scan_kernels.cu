@@ -1,0 +1,3 @@
+#include "list/find_steps.h"
+#include "list/operations.h"
+#include "list/scan_steps.h"

@@ -1,0 +1,27 @@
+/* Hands out a reduction's results. */
+#pragma once
+
+#include "launch/step.h"
+#include "list/bytes.h"
+#include "list/heads.h"
+#include <umpool/detail/tiles.h>
+
+struct harvest {
+    struct ump_order_view order;
+    struct ump_heads results; /* laid out as heads are, in an array or in owners */
+    const char *dense;        /* the scan, by rank */
+    size_t size;
+    char identity[UMP_VALUE_MAX_];
+};
+
+UMP_STEP(reduce_harvest, struct harvest, h, list)
+{
+    char *result = (char *)ump_heads_at(&h->results, list);
+    const uint32_t end = ump_order_view_start(h->order, list + 1);
+    const bool empty = ump_order_view_start(h->order, list) == end;
+
+    if (result && !empty)
+        ump_copy_bytes(result, h->dense + (end - 1) * h->size, h->size);
+    for (size_t i = 0; result && empty && i < h->size; i++)
+        result[i] = h->identity[i];
+}
