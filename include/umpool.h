@@ -2,6 +2,7 @@
 #ifndef UMPOOL_H
 #define UMPOOL_H
 
+#include <umpool/arrays.h>
 #include <umpool/base.h>
 #include <umpool/compact.h>
 #include <umpool/ensemble.h>

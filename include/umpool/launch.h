@@ -73,6 +73,16 @@ UMP_API ump_status ump_wait(void);
 
 struct CUstream_st; /* a cudaStream_t points to one */
 
+/* What stream 0 means is chosen for each source file, so it is spelt out there. */
+static inline struct CUstream_st *ump_stream_(struct CUstream_st *stream)
+{
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    return stream ? stream : (struct CUstream_st *)2;
+#else
+    return stream ? stream : (struct CUstream_st *)1;
+#endif
+}
+
 /** Lends pools to your own kernels and library calls, from ump_begin to ump_end. */
 struct ump_bracket {
     struct ump_view view[UMP_MAX_USES]; /**< for the GPU, in the order of the uses */
@@ -92,12 +102,7 @@ UMP_API ump_status ump_begin_(struct ump_bracket *bracket, const struct ump_uses
 static inline ump_status ump_begin(struct ump_bracket *bracket, struct ump_uses uses,
                                    struct CUstream_st *stream)
 {
-    /* What stream 0 means is chosen for each source file, so it is spelt out here. */
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-    return ump_begin_(bracket, &uses, stream ? stream : (struct CUstream_st *)2);
-#else
-    return ump_begin_(bracket, &uses, stream ? stream : (struct CUstream_st *)1);
-#endif
+    return ump_begin_(bracket, &uses, ump_stream_(stream));
 }
 
 /**

@@ -165,6 +165,18 @@ static int mapped_address(void **device_pointer, void *pointer)
     return result(cudaHostGetDevicePointer(device_pointer, pointer, 0));
 }
 
+static int locate(const void *pointer, struct ump_whereabouts *where)
+{
+    struct cudaPointerAttributes found;
+    int error = result(cudaPointerGetAttributes(&found, pointer));
+
+    if (!error)
+        *where = (struct ump_whereabouts){ found.type != cudaMemoryTypeUnregistered,
+                                           found.type == cudaMemoryTypeManaged,
+                                           found.type == cudaMemoryTypeDevice ? found.device : -1 };
+    return error;
+}
+
 static int copy(void *to, const void *from, size_t bytes, ump_stream stream)
 {
     return result(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
@@ -357,6 +369,7 @@ const struct ump_cuda *ump_cuda_calls(void)
         .pin = pin,
         .unpin = unpin,
         .mapped_address = mapped_address,
+        .locate = locate,
         .copy = copy,
         .zero = zero,
 #if UMP_HAVE_MANAGED

@@ -30,6 +30,12 @@ struct ump_place {
     int index;
 };
 
+/* What CUDA knows of an address. */
+struct ump_whereabouts {
+    bool known, managed;
+    int device; /* whose own memory it is, or -1 */
+};
+
 enum ump_hint {
     UMP_HINT_READ_MOSTLY,
     UMP_HINT_PREFER,
@@ -64,6 +70,7 @@ struct ump_cuda {
     int (*pin)(void *pointer, size_t bytes);
     int (*unpin)(void *pointer);
     int (*mapped_address)(void **device_pointer, void *pointer);
+    int (*locate)(const void *pointer, struct ump_whereabouts *where);
     int (*copy)(void *to, const void *from, size_t bytes, ump_stream stream);
     int (*zero)(void *pointer, size_t bytes, ump_stream stream);
 

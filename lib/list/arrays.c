@@ -1,0 +1,194 @@
+/* Gathers and scatters columns. An array that the task's side cannot reach goes through scratch. */
+#include "list/arrays_steps.h"
+#include "list/parts.h"
+#include "list/task.h"
+#include <inttypes.h>
+
+struct move {
+    const char *call;
+    const struct ump_pool *pool;
+    const struct ump_column *columns;
+    bool scatters, uses_cuda;
+    ump_stream stream;
+    bool on_pools_gpu[UMP_MAX_COLUMNS];
+    struct transfer transfer;
+};
+
+static bool is_staged(const struct ump_task *task, const struct move *move, uint32_t i)
+{
+    return task->runner.on_gpu ? !move->on_pools_gpu[i] : move->columns[i].on_device;
+}
+
+static void lay_out(struct ump_task *task, void *data)
+{
+    struct move *move = data;
+
+    for (uint32_t i = 0; i < move->transfer.columns; i++) {
+        const struct ump_column *column = &move->columns[i];
+
+        move->transfer.column[i].offset = (uint32_t)column->part.offset;
+        move->transfer.column[i].size = (uint32_t)column->part.size;
+        move->transfer.column[i].array =
+            is_staged(task, move, i) ? ump_task_take(task, task->arrays.length * column->part.size)
+                                     : column->array;
+    }
+}
+
+static ump_status fail_in_cuda(const struct move *move, int error)
+{
+    return ump_pool_fail(move->pool, UMP_ERR_DEVICE, "%s: cannot reach its arrays: %s", move->call,
+                         ump_cuda_calls()->error_text(error));
+}
+
+/* The pool may have no GPU, so this is on the caller's, and on the caller's stream. */
+static ump_status copy_for_cpu(const struct move *move, void *to, const void *from, size_t bytes)
+{
+    const struct ump_cuda *cuda = ump_cuda_calls();
+    int error = cuda->copy(to, from, bytes, move->stream);
+
+    /* A copy that is left queued would outlive its memory, so a failed wait gets another try. */
+    if (!error && (error = cuda->stream_sync(move->stream)))
+        cuda->stream_sync(move->stream);
+    return error ? fail_in_cuda(move, error) : UMP_OK;
+}
+
+static ump_status copy_staged(struct ump_task *task, const struct move *move)
+{
+    ump_status status = UMP_OK;
+
+    for (uint32_t i = 0; i < move->transfer.columns && !status; i++) {
+        const size_t bytes = task->arrays.length * move->columns[i].part.size;
+        void *staged = move->transfer.column[i].array, *array = move->columns[i].array;
+        void *to = move->scatters ? staged : array, *from = move->scatters ? array : staged;
+
+        if (is_staged(task, move, i) && task->runner.on_gpu)
+            ump_step_fetch(&task->runner, to, from, bytes);
+        else if (is_staged(task, move, i))
+            status = copy_for_cpu(move, to, from, bytes);
+    }
+    return status;
+}
+
+static ump_status run(struct ump_task *task, void *data)
+{
+    struct move *move = data;
+
+    if (!task->arrays.length)
+        return UMP_OK;
+
+    const ump_status status = move->scatters ? copy_staged(task, move) : UMP_OK;
+
+    if (status)
+        return status;
+    move->transfer.view = task->view[0];
+    move->transfer.nth = task->arrays.nth_;
+    ump_step(&task->runner, move->scatters ? &arrays_scatter : &arrays_gather, task->arrays.length,
+             &move->transfer);
+    if (move->scatters)
+        ump_task_changed(task);
+    ump_step_fetch(&task->runner, NULL, NULL, 0); /* only waits */
+    return move->scatters ? UMP_OK : copy_staged(task, move);
+}
+
+/* An array on the wrong side would crash the program, or a kernel and the pools with it. */
+static ump_status locate_arrays(struct move *move)
+{
+    for (uint32_t i = 0; i < move->transfer.columns; i++) {
+        const struct ump_column *column = &move->columns[i];
+        struct ump_whereabouts where;
+        const int error = ump_cuda_calls()->locate(column->array, &where);
+
+        if (error)
+            return fail_in_cuda(move, error);
+        if (column->on_device ? !where.known : where.device >= 0)
+            return ump_pool_fail(move->pool, UMP_ERR_INVALID,
+                                 "%s: the array of column %" PRIu32 " is on %s, so it needs %s",
+                                 move->call, i, column->on_device ? "the host" : "a GPU",
+                                 column->on_device ? "UMP_HOST_COLUMN" : "UMP_DEVICE_COLUMN");
+        move->on_pools_gpu[i] = column->on_device && move->pool->device &&
+                                (where.managed || where.device == move->pool->device->index);
+    }
+    return UMP_OK;
+}
+
+static ump_status follow_stream(struct move *move)
+{
+    const struct ump_cuda *cuda = ump_cuda_calls();
+    bool capturing = false;
+    int devices = 0;
+
+    if (!cuda || cuda->count(&devices) || !devices)
+        return ump_pool_fail(move->pool, UMP_ERR_UNSUPPORTED,
+                             "%s: an array is said to be on a GPU, but there is none", move->call);
+
+    int error = cuda->is_capturing(move->stream, &capturing);
+
+    if (!error && capturing)
+        return ump_pool_fail(move->pool, UMP_ERR_UNSUPPORTED, "%s cannot be captured", move->call);
+    if (!error)
+        error = cuda->stream_sync(move->stream);
+    return error ? fail_in_cuda(move, error) : UMP_OK;
+}
+
+static ump_status check_columns(struct move *move, const struct ump_order *order, size_t count,
+                                size_t capacity)
+{
+    const uint32_t length = ump_order_length(order);
+    ump_status status = UMP_OK;
+
+    if (!count || count > UMP_MAX_COLUMNS)
+        return ump_pool_fail(move->pool, UMP_ERR_INVALID, "%s takes 1 to %d columns, not %zu",
+                             move->call, UMP_MAX_COLUMNS, count);
+    if (capacity < length)
+        return ump_pool_fail(move->pool, UMP_ERR_INVALID,
+                             "%s: arrays of %zu elements cannot hold %" PRIu32 " nodes", move->call,
+                             capacity, length);
+    for (const struct ump_column *c = move->columns; c < move->columns + count && !status; c++) {
+        if (!c->array && length)
+            return ump_null_argument_in(move->call);
+        status = move->scatters ? ump_part_check_output(move->call, order, move->pool, c->part, 1)
+                                : ump_part_check(move->call, move->pool, c->part, 1);
+        move->uses_cuda |= c->on_device && length;
+    }
+    move->transfer.columns = (uint32_t)count;
+    return status;
+}
+
+static ump_status start(struct move *move, struct ump_order *order, size_t count, size_t capacity)
+{
+    const struct ump_algorithm algorithm = { move->call, UMP_ORDER_FOLLOWS, lay_out, run };
+    struct ump_task task =
+        ump_task_over(&algorithm, order, move->scatters ? UMP_READ_WRITE : UMP_READ);
+
+    if (!order || !move->columns)
+        return ump_null_argument_in(move->call);
+    move->pool = order->lists.pool;
+
+    const struct ump_device *device = move->pool->device;
+    ump_status status = check_columns(move, order, count, capacity);
+
+    if (!status && move->uses_cuda)
+        status = follow_stream(move);
+    if (!status && (move->uses_cuda || (device && !device->failure && ump_order_length(order))))
+        status = locate_arrays(move);
+    task.prefers_gpu = move->uses_cuda;
+    return status ? status : ump_task_run(&task, move);
+}
+
+ump_status ump_to_arrays_(struct ump_order *order, const struct ump_column *columns, size_t count,
+                          size_t capacity, struct CUstream_st *stream)
+{
+    struct move move = { .call = "ump_to_arrays", .columns = columns, .stream = stream };
+
+    return start(&move, order, count, capacity);
+}
+
+ump_status ump_from_arrays_(struct ump_order *order, const struct ump_column *columns, size_t count,
+                            size_t capacity, struct CUstream_st *stream)
+{
+    struct move move = {
+        .call = "ump_from_arrays", .columns = columns, .scatters = true, .stream = stream
+    };
+
+    return start(&move, order, count, capacity);
+}
