@@ -41,6 +41,11 @@ conformance_nv_objects = tests/conformance/forest_kernels.nv.o \
 	tests/conformance/shapes_kernels.nv.o tests/conformance/linked_kernels.nv.o \
 	tests/conformance/queues_kernels.nv.o
 
+conformance_sources += tests/conformance/columns.c tests/conformance/leaves.c \
+	tests/conformance/scans.c tests/conformance/scans.h tests/conformance/searches.c
+conformance_kernels += tests/conformance/scans_kernels.c
+conformance_nv_objects += tests/conformance/scans_kernels.nv.o
+
 conformance_sources += tests/conformance/growth.c tests/conformance/growth.h \
 	tests/conformance/teams.c tests/conformance/teams.h
 conformance_kernels += tests/conformance/growth_kernels.c tests/conformance/teams_kernels.c
