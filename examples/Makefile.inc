@@ -101,3 +101,23 @@ examples_radix_LDADD = lib/libumpool.la
 examples_cascade_SOURCES += examples/cascade_kernels.c
 examples_cascade_LDADD = lib/libumpool.la -lm
 endif
+
+## ledger
+
+noinst_PROGRAMS += examples/ledger
+check_PROGRAMS += tests/examples/ledger-wrong
+TESTS += tests/examples/ledger.sh
+EXTRA_DIST += tests/examples/ledger.sh
+
+examples_ledger_SOURCES = examples/ledger.c examples/example.h
+examples_ledger_LDADD = lib/libumpool.la
+examples_ledger_LDFLAGS = $(PROGRAM_LDFLAGS)
+tests_examples_ledger_wrong_SOURCES = examples/ledger.c tests/examples/idle_scan.c
+tests_examples_ledger_wrong_LDADD = lib/libumpool.la
+tests_examples_ledger_wrong_LDFLAGS = $(tests_examples_zones_wrong_LDFLAGS)
+
+if HAVE_CUDA
+check_PROGRAMS += tests/examples/ledger-double
+tests_examples_ledger_double_SOURCES = examples/ledger.c tests/examples/double_hooks.c
+tests_examples_ledger_double_LDADD = tests/standin/libumpool-double.la
+endif
