@@ -18,6 +18,7 @@ void group_cpu(void);
 void group_policies(void);
 void group_oversize(void);
 void group_rank(void);
+void group_scan(void);
 void group_sort(void);
 
 #endif

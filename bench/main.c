@@ -40,6 +40,7 @@ static const struct group {
       "six patterns under every policy, on a quarter of the nodes" },
     { "oversize", ON_GPU(group_oversize), "a map over four times UMPOOL_DEVICE_LIMIT" },
     { "rank", ON_GPU(group_rank), "ranking one long list of 32-byte nodes" },
+    { "scan", ON_GPU(group_scan), "algorithms along that list, with its order known" },
     { "sort", ON_GPU(group_sort), "sorting, grouping and compacting lists in random order" },
 };
 

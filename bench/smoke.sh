@@ -5,7 +5,8 @@ source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
 
 bench=$top_builddir/bench/umpool-bench
 on_double=$top_builddir/bench/umpool-bench-double
-groups=(resident turns launches sparse allocate trials build churn memory heap cpu policies oversize rank sort)
+groups=(resident turns launches sparse allocate trials build churn memory heap cpu policies oversize
+    rank scan sort)
 # Threads that spin between loops would starve the tests that run beside this one.
 export OMP_WAIT_POLICY=passive
 
@@ -27,7 +28,7 @@ runs_only_the_named_group() {
 
 gpu_groups_run() {
     exits 0 "$on_double" --quick --repeats 1 --backend "$UMPOOL_BACKEND" \
-        resident turns launches sparse memory policies oversize rank sort &&
+        resident turns launches sparse memory policies oversize sort &&
         ! grep -q skipped out && (($(grep -c "auto against the best \[$UMPOOL_BACKEND\]" out) == 6))
 }
 
@@ -41,6 +42,12 @@ trials_run() {
     exits 0 "$on_double" --quick --nodes 4096 --repeats 1 trials &&
         (($(grep -c '; bar ' out) == 2)) &&
         BENCH_MISS_A_NODE=1 refuses 1 'wrong result' "$on_double" --quick --json trials
+}
+
+# list_group_runs GROUP ROWS BARS
+list_group_runs() {
+    exits 0 "$on_double" --quick --nodes 5001 --repeats 1 --backend "$UMPOOL_BACKEND" "$1" &&
+        (($(grep -c "\[$UMPOOL_BACKEND\]" out) == $2 && $(grep -c '; bar ' out) == $3))
 }
 
 catches_a_wrong_result() {
@@ -82,5 +89,9 @@ check_on_double managed "the GPU groups run" gpu_groups_run
 check_on_double mirror "the allocate group runs" allocations_run
 check_on_double managed "the allocate group runs" allocations_run
 check_on_double mirror "the trials group runs" trials_run
+for backend in mirror managed; do
+    check_on_double $backend "the rank group runs" list_group_runs rank 13 6
+    check_on_double $backend "the scan group runs" list_group_runs scan 24 1
+done
 check_on_double mirror "a wrong result is an error" catches_a_wrong_result
 finish
