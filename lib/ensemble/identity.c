@@ -45,7 +45,7 @@ static void put_all(FILE *file, const struct ump_ensemble *ensemble, const char 
     put(file, "the trial's version", "'%s'", version ? version : "");
     put(file, "the seed", "%" PRIu64, ensemble->config.seed);
     put(file, "the number of trials", "%" PRIu64, ensemble->config.trials);
-    put(file, "max_nodes", "%u", batch->slots - 1);
+    put(file, "max_nodes", "%u", ensemble->config.max_nodes);
     put(file, "the size of a node", "%zu", kind->node_size);
     put(file, "the number of tallies", "%u", batch->tally_count);
     for (uint32_t i = 0; i < batch->tally_count; i++)
@@ -53,8 +53,7 @@ static void put_all(FILE *file, const struct ump_ensemble *ensemble, const char 
     put(file, "the hash of the trial's arguments", "%016" PRIx64,
         ump_hash(ensemble->args, kind->args_size, 0));
     put(file, "the hash of the start pool", "%016" PRIx64,
-        ump_hash(ensemble->start + kind->node_size, (batch->start_slots - 1) * kind->node_size,
-                 batch->start_free));
+        ump_hash(ensemble->start + kind->node_size, (batch->start_slots - 1) * kind->node_size, 0));
 }
 
 ump_status ump_parameters_of(const struct ump_ensemble *ensemble, const char *version,
