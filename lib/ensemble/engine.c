@@ -55,21 +55,26 @@ void ump_engine_stop(struct ump_ensemble *ensemble)
 }
 
 /* A batch is whole rounds, of one trial a thread. Its time is that of its busiest thread. */
-static void pace(struct ump_ensemble *ensemble, double seconds)
+uint64_t ump_engine_pace(uint64_t threads, uint64_t planned, uint64_t ran, double seconds)
 {
-    const uint64_t lanes = ensemble->batch.lanes;
-    const double rounds = (double)ump_ceil_div(ensemble->batch.count, lanes);
-    const double fitting = rounds * BATCH_SECONDS / fmax(seconds, 1e-9);
-    const uint64_t planned = ensemble->next_batch / lanes, most = MOST_BATCH / lanes;
+    const double rounds = (double)ump_ceil_div(ran, threads);
+    const double fitting = round(rounds * BATCH_SECONDS / fmax(seconds, 1e-9));
 
+    /* A range's short last batch is mostly overhead, so it says nothing unless it was slow. */
+    if (ran < planned && seconds < BATCH_SECONDS)
+        return planned;
+    return threads *
+           ump_clamp((size_t)fmin(fitting, rounds * MOST_GROWTH), 1, MOST_BATCH / threads);
+}
+
+static void note_batch(struct ump_ensemble *ensemble, double seconds)
+{
     ensemble->batches++;
     ensemble->seconds += seconds;
     ensemble->longest_batch = fmax(ensemble->longest_batch, seconds);
-    /* A range's short last batch is mostly overhead, so it says nothing unless it was slow. */
-    if (ensemble->config.batch || (rounds < (double)planned && seconds < BATCH_SECONDS))
-        return;
-    ensemble->next_batch =
-        lanes * ump_clamp((size_t)fmin(fitting, rounds * MOST_GROWTH), 1, (size_t)most);
+    if (!ensemble->config.batch)
+        ensemble->next_batch = ump_engine_pace(ensemble->batch.lanes, ensemble->next_batch,
+                                               ensemble->batch.count, seconds);
 }
 
 static ump_status run_once(struct ump_ensemble *ensemble)
@@ -82,7 +87,7 @@ static ump_status run_once(struct ump_ensemble *ensemble)
         status = ump_gpu_trials_run(ensemble);
     else
         ump_cpu_trials_run(ensemble);
-    pace(ensemble, ump_seconds() - began);
+    note_batch(ensemble, ump_seconds() - began);
     ump_range_close(platform, opened,
                     (struct ump_span){ .name = ensemble->kind.name, .category = "launch" });
     return status;

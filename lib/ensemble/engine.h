@@ -14,6 +14,9 @@ static inline uint64_t ump_engine_batch(const struct ump_ensemble *ensemble)
     return ensemble->next_batch;
 }
 
+/* That number, after `ran` trials of a batch that should have had `planned` took `seconds`. */
+uint64_t ump_engine_pace(uint64_t threads, uint64_t planned, uint64_t ran, double seconds);
+
 /*
  * Runs trials `first` to `first + count - 1`, in as many batches as that takes, and merges them
  * into `totals`, which may be the ensemble's. On failure the batches before the failed one are in,

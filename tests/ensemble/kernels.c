@@ -1,0 +1,82 @@
+#include "kernels.h"
+
+#include <umpool/trial.h>
+
+#define BEAD(ref) UMP_VIEW_AT(struct bead, trial->view, ref)
+
+UMP_TRIAL(recite, trial, struct bead, next, struct script, script)
+{
+    const uint32_t line = (uint32_t)(trial->number % script->count);
+
+    for (uint32_t tally = 0; tally < script->tallies; tally++) {
+        if (script->real)
+            ump_record_real(trial, tally, script->reals[line]);
+        else
+            ump_record_int(trial, tally, script->whole[line]);
+    }
+}
+
+UMP_TRIAL(draw_each, trial, struct bead, next, int, unused)
+{
+    struct ump_random *random = &trial->random;
+
+    for (int i = 0; i < 8; i++)
+        ump_random_u32(random);
+    ump_record_int(trial, DRAW_WORD, ump_random_u32(random));
+
+    /* Scaling without rejection would favour a third of the residues, and a remainder the start. */
+    const uint32_t third = ump_random_below(random, THIRDS_BOUND);
+
+    ump_record_int(trial, DRAW_THIRDS, third % 3 * 3 + third / (THIRDS_BOUND / 3));
+    ump_record_int(trial, DRAW_WIDE,
+                   (ump_random_between(random, -5, WIDE_BOUND - 6) + 5) / (WIDE_BOUND / 12));
+    ump_record_int(trial, DRAW_DIE, ump_random_between(random, -2, 3));
+    ump_record_real(trial, DRAW_FLOAT, ump_random_float(random));
+    ump_record_real(trial, DRAW_DOUBLE, ump_random_double(random));
+    ump_record_real(trial, DRAW_NORMAL, ump_random_normal(random));
+    ump_record_real(trial, DRAW_NORMAL_FLOAT, ump_random_normal_float(random));
+}
+
+UMP_TRIAL_TWO_WAY(thread_beads, trial, struct bead, next, previous, struct greed, greed)
+{
+    const uint32_t wanted = ump_random_below(&trial->random, greed->most);
+    struct ump_list beads = UMP_LIST_INIT;
+    uint32_t intact = 0;
+
+    if (greed->records_first)
+        ump_record_int(trial, FIRST, wanted);
+    for (uint32_t i = 0; i < wanted; i++) {
+        const ump_ref ref = ump_trial_alloc(trial);
+
+        BEAD(ref)->mark = trial->number + i;
+        BEAD(ref)->weight[0] = BEAD(ref)->weight[1] = ~i;
+        ump_view_push(trial->view, &beads, ref);
+    }
+    for (ump_ref at = beads.tail; at != UMP_NIL; at = BEAD(at)->previous)
+        intact += BEAD(at)->mark == trial->number + intact && BEAD(at)->weight[1] == ~intact;
+    ump_record_int(trial, WANTED, wanted);
+    ump_record_int(trial, INTACT, intact == wanted);
+}
+
+UMP_TRIAL(rotate_beads, trial, struct bead, next, struct rotation, rotation)
+{
+    struct ump_list beads = rotation->beads;
+    int64_t sum = 0;
+
+    for (uint32_t turn = 0; turn < rotation->turns; turn++) {
+        const ump_ref fresh = ump_trial_alloc(trial);
+
+        if (fresh == UMP_NIL)
+            return;
+
+        const ump_ref first = ump_view_pop(trial->view, &beads);
+
+        BEAD(fresh)->mark = BEAD(first)->mark + trial->number;
+        ump_view_append(trial->view, &beads, fresh);
+        ump_trial_free(trial, first);
+    }
+    ump_trial_free(trial, rotation->stray);
+    UMP_VIEW_FOREACH (const struct bead, bead, trial->view, &beads)
+        sum += (int64_t)bead->mark;
+    ump_record_int(trial, 0, sum);
+}
