@@ -2,6 +2,7 @@
 #include "trials.h"
 #include "example.h"
 #include "ranks.h"
+#include "trials_exact.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -13,7 +14,8 @@ static const char usage[] =
     "\n"
     "Each trial fills a list with random values from 0 to 99 and bubble-sorts it by relinking.\n"
     "The tally of the swaps goes to stdout, and is the same on any machine. The time, mean and\n"
-    "peak memory go to stderr. Under mpirun, the ranks share the trials.\n"
+    "peak memory go to stderr, and up to length 16 its fit to the exact distribution. Under\n"
+    "mpirun, the ranks share the trials.\n"
     "\n"
     "  --trials N         how many; may be written like 1e12\n"
     "  --seed S           of the random streams (1)\n"
@@ -136,6 +138,23 @@ static struct ump_ensemble *create_ensemble(const struct options *options, int d
     return ensemble;
 }
 
+static void compare_with_theory(const struct ump_tally *swaps, uint32_t length)
+{
+    fprintf(stderr, "mean: %.7f", swaps->mean);
+    if (swaps->count > 1)
+        fprintf(stderr, " +- %.7f", sqrt(swaps->variance / (double)swaps->count));
+    fprintf(stderr, "; theory gives %.10g\n", pairs_in(length) * (VALUES - 1.0) / (2 * VALUES));
+    if (length > EXACT_MOST_LENGTH)
+        return;
+
+    const struct chances exact = exact_swaps(length, VALUES);
+    const struct fit fit = fit_counts(swaps->counts, exact.of, swaps->bins);
+
+    if (fit.freedom)
+        fprintf(stderr, "chi-square: %.1f for %u degrees of freedom\n", fit.chi_square,
+                fit.freedom);
+}
+
 static void report(const struct ump_ensemble *ensemble, uint32_t length,
                    const struct ump_progress *progress)
 {
@@ -154,9 +173,7 @@ static void report(const struct ump_ensemble *ensemble, uint32_t length,
     fprintf(stderr, "time: %.3f s on %u %s; %" PRIu64 " batches, the longest %.0f ms\n",
             progress->seconds, info.threads, places[info.memory], info.batches,
             1e3 * info.longest_batch);
-    fprintf(stderr, "mean: %.7f +- %.7f; exactly %.10g\n", swaps.mean,
-            sqrt(swaps.variance / (double)swaps.count),
-            pairs_in(length) * (VALUES - 1.0) / (2 * VALUES));
+    compare_with_theory(&swaps, length);
     fprintf(stderr,
             "peak memory: %" PRIu64 " bytes on the host and %" PRIu64
             " on the GPU for the ensemble; %.1f MiB for the process\n",

@@ -1,5 +1,9 @@
 ## The trials example.
-trials_sources = examples/trials.c examples/trials.h examples/example.h examples/ranks.h
+trials_sources = examples/trials.c examples/trials.h examples/example.h examples/ranks.h \
+	examples/trials_exact.c examples/trials_exact.h
+
+TESTS += tests/examples/trials.sh
+EXTRA_DIST += tests/examples/trials.sh
 
 noinst_PROGRAMS += examples/trials
 examples_trials_SOURCES = $(trials_sources) examples/ranks_one.c

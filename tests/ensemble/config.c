@@ -71,7 +71,7 @@ CASE(bad_calls_are_refused, ON_HOST)
 
     assert_refused(draw_each(NULL, 0, ensemble), UMP_ERR_INVALID, "draw_each", "NULL");
     assert_refused(draw_each(&config, 0, NULL), UMP_ERR_INVALID, "draw_each", "NULL");
-    assert_refused(ump_ensemble_run(NULL), UMP_ERR_INVALID, "ump_ensemble_run", "NULL");
+    assert_refused(ump_ensemble_run(NULL), UMP_ERR_INVALID, "no ensemble", "to run");
     assert_ok(draw_each(&config, 0, ensemble));
     assert_refused(ump_ensemble_info(*ensemble, NULL), UMP_ERR_INVALID, "_info", "NULL");
     assert_refused(ump_ensemble_replay(*ensemble, 0, NULL), UMP_ERR_INVALID, "_replay", "NULL");

@@ -113,7 +113,7 @@ CASE(a_histogram_may_outgrow_shared_memory, EVERYWHERE)
 
 CASE(tallies_keep_apart, EVERYWHERE)
 {
-    struct ump_tally_config tallies[UMP_MAX_TALLIES];
+    struct ump_tally_config tallies[UMP_MAX_TALLIES] = { { 0 } };
     const struct ump_ensemble_config config =
         config_for(place, 2 * (uint64_t)ROUNDS, tallies, UMP_MAX_TALLIES);
     const struct script script = { 2, UMP_MAX_TALLIES - 1, .whole = { -64, 192 } };
