@@ -16,7 +16,7 @@ same_as_on_one_thread() {
 reports_on_stderr() {
     prints '^  22 +[0-9]+ +6\.[0-9]+% #{39}' "$trials" --trials 3e5 && grep -q '^time: ' err &&
         grep -Eq '^mean: 22\.2[0-9]+ .* 22\.275$' err && grep -q '^peak memory: ' err &&
-        grep -Eq '^chi-square: [2-6][0-9]\.[0-9] for 4[0-9] degrees' err
+        grep -Eq '^chi-square: [2-6][0-9]\.[0-9] for 39 degrees' err
 }
 
 seeds_differ() {
