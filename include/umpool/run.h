@@ -35,11 +35,11 @@ struct ump_run_config {
     const char *checkpoint;
     /** Any text, or NULL. Change it with the trial's code, and older checkpoints are refused. */
     const char *version;
-    double checkpoint_seconds; /**< between saves; 0 saves after every batch */
+    double checkpoint_seconds; /**< between saves; 0 saves whenever trials finish */
 
     ump_progress_handler progress; /**< may be NULL */
     void *progress_data;
-    double progress_seconds; /**< between calls; 0 calls it after every batch */
+    double progress_seconds; /**< between calls; 0 calls it at every chance */
 
     /** Draws a bar on stderr, if that is a terminal and the run takes a while. */
     bool bar;

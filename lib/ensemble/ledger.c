@@ -70,6 +70,7 @@ struct ump_trial_range ump_ledger_next(struct ump_ledger *ledger, uint64_t wante
 {
     const struct ump_ensemble *ensemble = ledger->session.ensemble;
 
+    ump_session_heed(&ledger->session);
     if (ledger->session.outcome.status)
         return (struct ump_trial_range){ 0, 0 };
 
