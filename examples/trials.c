@@ -182,9 +182,16 @@ static void report(const struct ump_ensemble *ensemble, uint32_t length,
 
 static bool keep_progress(const struct ump_progress *progress, void *data)
 {
-    if (!progress->last && progress->resumed)
+    struct ump_progress *latest = data;
+
+    if (!latest->size && progress->resumed)
         fprintf(stderr, "resuming after %" PRIu64 " trials\n", progress->resumed);
-    *(struct ump_progress *)data = *progress;
+    /* Ranks have no terminal for a bar. */
+    if (progress->ranks > 1 && progress->rate > 0 && !progress->last)
+        fprintf(stderr, "%.1f%% done, %.3g trials/s, %.0f s left\n",
+                100 * (double)progress->finished / (double)progress->trials, progress->rate,
+                progress->seconds_left);
+    *latest = *progress;
     return true;
 }
 
@@ -201,7 +208,7 @@ int main(int argc, char **argv)
     run.version = "1";
     run.progress = keep_progress;
     run.progress_data = &progress;
-    run.progress_seconds = INFINITY; /* only as it starts and ends */
+    run.progress_seconds = 10;
 
     const ump_status status = run_on_ranks(ensemble, &run);
 
