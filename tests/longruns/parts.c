@@ -1,11 +1,14 @@
-/* The parts of a long run that need no trial: finished ranges, the bar, and places for ranks. */
+/* The parts of a long run that need no trial: ranges, the format, the bar, places for ranks. */
 #include "ensemble/bar.h"
 #include "ensemble/ranges.h"
+#include "ensemble/snapshot.h"
+#include "platform/hash.h"
 #include "platform/placement.h"
 #include "platform/util.h"
 
 #include "tests/support/check.h"
 #include "tests/support/random.h"
+#include <endian.h>
 #include <string.h>
 
 #define NUMBERS 200
@@ -63,6 +66,122 @@ static void ranges_reach_the_last_number(void **state)
     assert_int_equal(ump_ranges_gap(&set, 1, UINT64_MAX).count, 0);
     assert_int_equal(ump_ranges_gap(&set, 1, 10).count, 0);
     ump_ranges_release(&set);
+}
+
+static struct ump_bytes small_snapshot(void)
+{
+    static char parameters[] = "a\0001";
+    struct ump_trial_range ranges[] = { { 0, 2 }, { 5, 0x0102 } };
+    uint64_t totals[] = { 0x0104 };
+
+    return ump_snapshot_encode(&(struct ump_snapshot){
+        { parameters, sizeof parameters }, { 3, 0xfe }, { ranges, 2, 2, 0x0104 }, totals, 1 });
+}
+
+static void a_snapshot_has_the_documented_bytes(void **state)
+{
+    static const uint8_t expected[][8] = {
+        "UMPOOLCK",
+        { 1, 0, 0, 0, 3 },
+        { 108 },
+        { 0xfe },
+        { 2 },
+        { 1 },
+        { 4 },
+        { 0 },
+        { 2 },
+        { 5 },
+        { 2, 1 },
+        { 4, 1 },
+        { 'a', 0, '1', 0 },
+    };
+    const struct ump_bytes bytes = small_snapshot();
+
+    (void)state;
+    assert_int_equal(bytes.size, 108);
+    assert_memory_equal(bytes.data, expected, 100);
+    /* xxHash's published value for no input */
+    assert_int_equal(ump_hash(NULL, 0, 0), 0x2d06800538d394c2);
+    free(bytes.data);
+}
+
+/* Whatever is accepted must encode to the same bytes. */
+static ump_status decode(const char *data, size_t size)
+{
+    char *exact = malloc(ump_max(size, 1)); /* so that a sanitizer sees a read past the end */
+    struct ump_snapshot snapshot;
+    const char *why = NULL;
+
+    require(exact, "out of memory");
+
+    const ump_status status = ump_snapshot_decode(memcpy(exact, data, size), size, &snapshot, &why);
+
+    free(exact);
+    assert_int_equal(status != UMP_OK, why != NULL);
+    if (status)
+        return status;
+
+    const struct ump_bytes again = ump_snapshot_encode(&snapshot);
+
+    assert_int_equal(again.size, size);
+    assert_memory_equal(again.data, data, size);
+    free(again.data);
+    ump_snapshot_release(&snapshot);
+    return UMP_OK;
+}
+
+static void any_cut_or_flipped_bit_is_damage(void **state)
+{
+    const struct ump_bytes bytes = small_snapshot();
+    uint8_t *data = (uint8_t *)bytes.data;
+
+    (void)state;
+    for (size_t bit = 0; bit < 8 * bytes.size; bit++) {
+        assert_status(decode(bytes.data, bit / 8), UMP_ERR_CORRUPT);
+        data[bit / 8] ^= 1 << bit % 8;
+        assert_status(decode(bytes.data, bytes.size), UMP_ERR_CORRUPT);
+        data[bit / 8] ^= 1 << bit % 8;
+    }
+    assert_ok(decode(bytes.data, bytes.size));
+    free(bytes.data);
+}
+
+static ump_status decode_with_word(size_t index, uint64_t value)
+{
+    const struct ump_bytes bytes = small_snapshot();
+
+    memcpy(bytes.data + 8 * index, &(uint64_t){ htole64(value) }, 8);
+    memcpy(bytes.data + bytes.size - 8,
+           &(uint64_t){ htole64(ump_hash(bytes.data, bytes.size - 8, 0)) }, 8);
+
+    const ump_status status = decode(bytes.data, bytes.size);
+
+    free(bytes.data);
+    return status;
+}
+
+static void a_right_checksum_does_not_excuse_nonsense(void **state)
+{
+    (void)state;
+    assert_status(decode_with_word(1, 2), UMP_ERR_UNSUPPORTED);
+    /* The sizes, some of which wrap to the right one when they are multiplied. */
+    for (size_t index = 4; index < 7; index++) {
+        const uint64_t right = (uint64_t[]){ 2, 1, 4 }[index - 4];
+
+        assert_ok(decode_with_word(index, right));
+        assert_status(decode_with_word(index, 0), UMP_ERR_CORRUPT);
+        for (int bit = 0; bit < 64; bit++)
+            assert_status(decode_with_word(index, right + ((uint64_t)1 << bit)), UMP_ERR_CORRUPT);
+    }
+    /* The second range overlaps, touches, is empty and wraps. */
+    assert_status(decode_with_word(9, 1), UMP_ERR_CORRUPT);
+    assert_status(decode_with_word(9, 2), UMP_ERR_CORRUPT);
+    assert_ok(decode_with_word(9, 3));
+    assert_status(decode_with_word(10, 0), UMP_ERR_CORRUPT);
+    assert_status(decode_with_word(10, UINT64_MAX), UMP_ERR_CORRUPT);
+    /* A label with no value, and a value with no end. */
+    assert_status(decode_with_word(12, 0x00616161), UMP_ERR_CORRUPT);
+    assert_status(decode_with_word(12, 0x61000061), UMP_ERR_CORRUPT);
 }
 
 static void the_bar_gives_share_rate_and_time_left(void **state)
@@ -132,6 +251,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_agree_with_an_array_of_flags),
         cmocka_unit_test(ranges_reach_the_last_number),
+        cmocka_unit_test(a_snapshot_has_the_documented_bytes),
+        cmocka_unit_test(any_cut_or_flipped_bit_is_damage),
+        cmocka_unit_test(a_right_checksum_does_not_excuse_nonsense),
         cmocka_unit_test(the_bar_gives_share_rate_and_time_left),
         cmocka_unit_test(ranks_take_near_gpus_and_leave_none_idle),
     };
