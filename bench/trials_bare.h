@@ -6,7 +6,7 @@
 #include <umpool/base.h>
 
 #define BARE_MOST_LENGTH 10
-#define BARE_BINS (BARE_MOST_LENGTH * (BARE_MOST_LENGTH - 1) / 2 + 1)
+#define BARE_BINS 46 /* from no swap to one for each pair */
 
 struct bare_node {
     uint32_t value;

@@ -10,7 +10,7 @@
 #include <umpool/detail/tally.h>
 #include <umpool/random.h>
 
-/** A running trial. */
+/** A running trial. Pass it to your own functions by pointer. */
 struct ump_trial {
     uint64_t number;
     struct ump_random random; /**< stream `number` of the ensemble's seed */

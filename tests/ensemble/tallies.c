@@ -34,26 +34,29 @@ static void assert_statistics(struct ump_tally tally, double mean, double spread
     assert_near(tally.max, max, 0);
 }
 
-static void assert_bins(struct ump_tally tally, uint64_t below, const uint64_t *counts,
-                        uint64_t above)
+struct bins {
+    uint64_t below, counts[6], above;
+};
+
+static void assert_bins(struct ump_tally tally, struct bins expected)
 {
-    assert_int_equal(tally.below, below * ROUNDS);
-    assert_int_equal(tally.above, above * ROUNDS);
-    for (uint32_t i = 0; i < tally.bins; i++)
-        assert_int_equal(tally.counts[i], counts[i] * ROUNDS);
+    assert_int_equal(tally.below, expected.below * ROUNDS);
+    assert_int_equal(tally.above, expected.above * ROUNDS);
+    for (uint32_t i = 0; i < tally.bins && i < COUNT_OF(expected.counts); i++)
+        assert_int_equal(tally.counts[i], expected.counts[i] * ROUNDS);
 }
 
 CASE(statistics_do_not_depend_on_the_bins, EVERYWHERE)
 {
     static const struct {
         struct ump_tally_config config;
-        uint64_t below, counts[6], above;
+        struct bins bins;
     } ways[] = {
-        { { .bins = 0 }, 0, { 0 }, 0 },
-        { { .low = -2, .high = 4, .bins = 6 }, 1, { 1, 0, 2, 0, 0, 1 }, 3 },
-        { { .low = -2, .high = 5, .bins = 3 }, 1, { 3, 0, 2 }, 2 },
-        { { .low = 100, .high = 101, .bins = 1 }, 8, { 0 }, 0 },
-        { { .resolution = 0.5, .low = -3, .high = 0, .bins = 6 }, 0, { 1, 0, 1, 0, 0, 0 }, 6 },
+        { { .bins = 0 }, { 0, { 0 }, 0 } },
+        { { .low = -2, .high = 4, .bins = 6 }, { 1, { 1, 0, 2, 0, 0, 1 }, 3 } },
+        { { .low = -2, .high = 5, .bins = 3 }, { 1, { 3, 0, 2 }, 2 } },
+        { { .low = 100, .high = 101, .bins = 1 }, { 8, { 0 }, 0 } },
+        { { .resolution = 0.5, .low = -3, .high = 0, .bins = 6 }, { 0, { 1, 0, 1, 0, 0, 0 }, 6 } },
     };
     const struct script script = { .count = 8, .whole = { -3, -2, 0, 0, 3, 4, 5, 9 } };
 
@@ -62,7 +65,7 @@ CASE(statistics_do_not_depend_on_the_bins, EVERYWHERE)
 
         assert_int_equal(tally.count, 8 * ROUNDS);
         assert_statistics(tally, 2, 14, -3, 9);
-        assert_bins(tally, ways[i].below, ways[i].counts, ways[i].above);
+        assert_bins(tally, ways[i].bins);
     }
 }
 
@@ -76,7 +79,7 @@ CASE(sums_of_the_widest_values_are_exact, EVERYWHERE)
     assert_statistics(tally_script(place, plain, ends), -0.5, 0x1p126, -0x1p63, 0x1p63);
     assert_statistics(tally_script(place, plain, top), 0x1p63, 1, 0x1p63, 0x1p63);
     assert_statistics(tally_script(place, plain, bottom), -0x1p63, 0, -0x1p63, -0x1p63);
-    assert_bins(tally_script(place, binned, ends), 1, (const uint64_t[]){ 0, 0 }, 1);
+    assert_bins(tally_script(place, binned, ends), (struct bins){ 1, { 0, 0 }, 1 });
 }
 
 CASE(reals_are_rounded_or_rejected, EVERYWHERE)
@@ -93,7 +96,7 @@ CASE(reals_are_rounded_or_rejected, EVERYWHERE)
     assert_int_equal(tally.rejected, 4 * ROUNDS);
     assert_statistics(tally, 0.5,
                       (0.333 * 0.333 + 2 * 0.334 * 0.334 + 0.999 * 0.999 + 1) / 6 - 0.25, 0, 1);
-    assert_bins(tally, 0, (const uint64_t[]){ 2, 2, 1 }, 1);
+    assert_bins(tally, (struct bins){ 0, { 2, 2, 1 }, 1 });
     assert_near(ump_tally_edge(&tally, 1), 0.334, 0);
     assert_near(ump_tally_edge(&tally, 3), 1, 0);
     assert_true(isnan(ump_tally_edge(&tally, 4)));
