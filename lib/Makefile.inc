@@ -38,6 +38,8 @@ lib_libcore_la_SOURCES = \
 	lib/platform/options.c lib/platform/options.h lib/platform/pages.c lib/platform/pages.h \
 	lib/platform/platform.c lib/platform/platform.h lib/platform/text.c lib/platform/text.h \
 	lib/platform/timeline.c lib/platform/timeline.h lib/platform/trace.c lib/platform/trace.h \
+	lib/platform/shadow.c lib/platform/shadow.h lib/pool/shadow.c lib/pool/shadow.h \
+	lib/launch/audit.c lib/launch/audit.h lib/launch/audit_steps.h \
 	lib/platform/draft.c lib/platform/draft.h \
 	lib/platform/fence.c lib/platform/fence.h lib/platform/util.h
 
@@ -52,7 +54,7 @@ EXTRA_DIST += lib/umpool.map
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/platform/cuda.c
 lib_libumpool_la_SOURCES += lib/launch/sum_kernel.cu lib/launch/prefix_kernel.cu \
-	lib/launch/stock_kernels.cu
+	lib/launch/step_kernels.cu
 else
 lib_libcore_la_SOURCES += lib/platform/cuda_none.c
 endif

@@ -17,6 +17,9 @@ tests_public_api_SOURCES = $(public_test_sources) tests/api/api.h tests/api/main
 tests_public_api_LDADD = $(public_test_libs)
 tests_public_api_LDFLAGS = $(PROGRAM_LDFLAGS)
 
+TESTS += tests/checkers/checkers.sh
+EXTRA_DIST += tests/checkers/checkers.sh tests/checkers/heap_mistakes.c tests/checkers/pool_mistakes.c
+
 ## The conformance suite. List a new file of cases in conformance_sources, and a new file of
 ## kernels in conformance_kernels and conformance_nv_objects.
 conformance_runner = $(public_test_sources) tests/conformance/suite.c tests/conformance/suite.h \
@@ -55,6 +58,10 @@ conformance_sources += tests/conformance/compaction.c tests/conformance/relinks.
 	tests/conformance/relinks.h
 conformance_kernels += tests/conformance/relinks_kernels.c
 conformance_nv_objects += tests/conformance/relinks_kernels.nv.o
+
+conformance_sources += tests/conformance/mistakes.c tests/conformance/mistakes.h
+conformance_kernels += tests/conformance/mistakes_kernels.c
+conformance_nv_objects += tests/conformance/mistakes_kernels.nv.o
 
 check_PROGRAMS += tests/conformance-real
 TESTS += tests/conformance-real

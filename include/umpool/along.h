@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(block_threads)
     if (rank < job.end_word) {
         const ump_ref ref = job.order.nth_[rank];
 
-        Body::run(UMP_VIEW_AT(Node, job.view[0], ref), args, ref, &job.view[0], &job.order,
+        Body::run(UMP_VISITED_(Node, job.view[0], ref), args, ref, &job.view[0], &job.order,
                   (uint32_t)rank);
     }
 }
@@ -44,18 +44,18 @@ template <class Body, class Node, class Args> int launch_along(const ump_job_ &j
         const struct ump_view *ump_views_ UMP_UNUSED_,                                          \
         const struct ump_order_view *ump_order_ UMP_UNUSED_, uint32_t ump_rank_ UMP_UNUSED_)
 
-#define UMP_ALONG_ENTRIES_(name, node_type, args_type)                                          \
-    static void name##_cpu_(const struct ump_job_ *ump_job)                                     \
-    {                                                                                           \
-        args_type ump_args = *(const __typeof__(args_type) *)ump_job->arguments;                \
-        const struct ump_job_ ump_own = *ump_job;                                               \
-        for (uint32_t ump_rank = ump_own.first_word; ump_rank < ump_own.end_word; ump_rank++) { \
-            const ump_ref ump_self = ump_own.order.nth_[ump_rank];                              \
-            name##_body_(UMP_VIEW_AT(node_type, ump_own.view[0], ump_self), ump_args, ump_self, \
-                         ump_own.view, &ump_own.order, ump_rank);                               \
-        }                                                                                       \
-    }                                                                                           \
-    UMP_GPU_ENTRY_(name, launch_along, node_type, args_type)                                    \
+#define UMP_ALONG_ENTRIES_(name, node_type, args_type)                                           \
+    static void name##_cpu_(const struct ump_job_ *ump_job)                                      \
+    {                                                                                            \
+        args_type ump_args = *(const __typeof__(args_type) *)ump_job->arguments;                 \
+        const struct ump_job_ ump_own = *ump_job;                                                \
+        for (uint32_t ump_rank = ump_own.first_word; ump_rank < ump_own.end_word; ump_rank++) {  \
+            const ump_ref ump_self = ump_own.order.nth_[ump_rank];                               \
+            name##_body_(UMP_VISITED_(node_type, ump_own.view[0], ump_self), ump_args, ump_self, \
+                         ump_own.view, &ump_own.order, ump_rank);                                \
+        }                                                                                        \
+    }                                                                                            \
+    UMP_GPU_ENTRY_(name, launch_along, node_type, args_type)                                     \
     UMP_DESCRIPTOR_(name, UMP_FORM_STEP_, node_type, args_type)
 
 /**

@@ -93,23 +93,23 @@
 #define UMP_EACH(name, node_type, node, args_type, args) \
     UMP_WITH_VIEWS_(name, UMP_FORM_EACH_, launch_each, node_type, node, args_type, args)
 
-#define UMP_WITH_VIEWS_(name, form, launcher, node_type, node, args_type, args)             \
-    UMP_DECLARE_EACH(name, node_type, args_type);                                           \
-    UMP_EACH_BODY_(name, node_type, node, args_type, args);                                 \
-    static void name##_cpu_(const struct ump_job_ *ump_job)                                 \
-    {                                                                                       \
-        args_type ump_args = *(const __typeof__(args_type) *)ump_job->arguments;            \
-        const struct ump_job_ ump_own = *ump_job;                                           \
-        UMP_VISIT_(&ump_own, ump_slot,                                                      \
-                   name##_body_(UMP_VIEW_AT(node_type, ump_own.view[0], (ump_ref)ump_slot), \
-                                ump_args, (ump_ref)ump_slot, ump_own.view))                 \
-    }                                                                                       \
-    UMP_GPU_ENTRY_(name, launcher, node_type, args_type)                                    \
-    UMP_DESCRIPTOR_(name, form, node_type, args_type)                                       \
-    ump_status name(struct ump_uses ump_all, args_type ump_args)                            \
-    {                                                                                       \
-        return ump_launch_(&name##_kernel_, &ump_all, &ump_args);                           \
-    }                                                                                       \
+#define UMP_WITH_VIEWS_(name, form, launcher, node_type, node, args_type, args)              \
+    UMP_DECLARE_EACH(name, node_type, args_type);                                            \
+    UMP_EACH_BODY_(name, node_type, node, args_type, args);                                  \
+    static void name##_cpu_(const struct ump_job_ *ump_job)                                  \
+    {                                                                                        \
+        args_type ump_args = *(const __typeof__(args_type) *)ump_job->arguments;             \
+        const struct ump_job_ ump_own = *ump_job;                                            \
+        UMP_VISIT_(&ump_own, ump_slot,                                                       \
+                   name##_body_(UMP_VISITED_(node_type, ump_own.view[0], (ump_ref)ump_slot), \
+                                ump_args, (ump_ref)ump_slot, ump_own.view))                  \
+    }                                                                                        \
+    UMP_GPU_ENTRY_(name, launcher, node_type, args_type)                                     \
+    UMP_DESCRIPTOR_(name, form, node_type, args_type)                                        \
+    ump_status name(struct ump_uses ump_all, args_type ump_args)                             \
+    {                                                                                        \
+        return ump_launch_(&name##_kernel_, &ump_all, &ump_args);                            \
+    }                                                                                        \
     UMP_EACH_BODY_(name, node_type, node, args_type, args)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -58,7 +58,7 @@ static inline ump_status ump_list_append(struct ump_pool *pool, struct ump_list 
         return ump_list_append_(pool, list, ref);
 
     const struct ump_view view = { head->base,      NULL, NULL, head->stride, head->link,
-                                   head->back_link, 0 };
+                                   head->back_link, 0,    NULL };
 
     ump_view_append(view, list, ref);
     return UMP_OK;

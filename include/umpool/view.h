@@ -1,11 +1,12 @@
 /*
- * Views, and the list primitives over them. All of it compiles for host and device and checks
- * nothing. <umpool/list.h> has the same operations, checked, for a pool on the host.
+ * Views, and the list primitives over them. All of it compiles for host and device, and checks
+ * only a launch's refs, with UMPOOL_CHECK. <umpool/list.h> has the same operations, checked, for a
+ * pool on the host.
  */
 #ifndef UMPOOL_VIEW_H
 #define UMPOOL_VIEW_H
 
-#include <umpool/base.h>
+#include <umpool/atomic.h>
 
 /** In place of a link's offset: the node has no such link. */
 #define UMP_NO_LINK UINT32_MAX
@@ -19,6 +20,7 @@ struct ump_view {
     uint32_t link;      /**< offset of the link that lists follow */
     uint32_t back_link; /**< offset of the link to the previous node */
     uint32_t slots;     /**< every live ref is below this */
+    ump_ref *check_;    /* with UMPOOL_CHECK, where a launch notes a ref that is not live */
 };
 
 /** A list is a plain value: copy it, or keep it in a node. All zeros is the empty list. */
@@ -30,10 +32,25 @@ struct ump_list {
 #define UMP_LIST_INIT { UMP_NIL, UMP_NIL }
 /* clang-format on */
 
+/* A bad ref is noted, and leads to slot 0, which belongs to no node. */
+UMP_INLINE_ ump_ref ump_view_check_(struct ump_view view, ump_ref ref)
+{
+    if (ref == UMP_NIL ||
+        (ref < view.slots && ump_atomic_load_u32(&view.live[ref / 32]) >> ref % 32 & 1))
+        return ref;
+    ump_atomic_store_u32(view.check_, ref);
+    return UMP_NIL;
+}
+
 UMP_INLINE_ void *ump_view_at(struct ump_view view, ump_ref ref)
 {
+    if (__builtin_expect(view.check_ != NULL, 0))
+        ref = ump_view_check_(view, ref);
     return view.base + (size_t)ref * view.stride;
 }
+
+/* For the node that a launch visits, which needs no check. */
+#define UMP_VISITED_(type, view, ref) ((type *)(void *)(view).base + (ref))
 
 /** A pointer to node `ref`, which must be live. */
 #define UMP_VIEW_AT(type, view, ref) ((type *)ump_view_at(view, ref))

@@ -4,8 +4,7 @@ lib_libcore_la_SOURCES += \
 	lib/heap/slabs.c lib/heap/slabs.h lib/heap/watch.c lib/heap/watch.h
 
 check_PROGRAMS += tests/heap-allocator
-TESTS += tests/heap-allocator tests/heap/checkers.sh
-EXTRA_DIST += tests/heap/checkers.sh tests/heap/mistakes.c
+TESTS += tests/heap-allocator
 tests_heap_allocator_SOURCES = $(public_test_sources) tests/heap/blocks.c tests/heap/main.c \
 	tests/heap/memory.c tests/heap/suite.h tests/heap/threads.c
 tests_heap_allocator_LDADD = $(public_test_libs)

@@ -40,7 +40,7 @@ static void *allocate_in_slab(size_t size, size_t capacity, size_t alignment, bo
     if (!block.address)
         return NULL;
     if (ump_watching)
-        ump_watch_allocated(block.address, size, clear);
+        ump_shadow_allocated(block.address, size, clear);
     if (clear && (get_state(block.state) != UMP_BLOCK_UNUSED ||
                   !ump_unit_at(ump_unit_at(block.address)->start)->zeroed))
         memset(block.address, 0, size);
@@ -56,7 +56,7 @@ static void *allocate_large(size_t size, size_t capacity, size_t alignment, bool
         return NULL;
     ump_count_large_allocation();
     if (ump_watching)
-        ump_watch_allocated(run->start, size, clear);
+        ump_shadow_allocated(run->start, size, clear);
     if (clear)
         ump_run_clear(run, size);
     return run->start;
@@ -200,7 +200,7 @@ static OUT_OF_LINE void release(void *block)
     if (!capacity || !retire(block)) {
         report_misuse("free", block);
     } else if (ump_watching) {
-        ump_watch_freed(block, capacity);
+        ump_shadow_freed(block, capacity);
         ump_quarantine(block, capacity, recycle);
     } else {
         recycle(block);

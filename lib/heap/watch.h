@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/regions.h"
+#include "platform/shadow.h"
 
 /* Set by ump_watch_start(). */
 extern __attribute__((visibility("hidden"))) bool ump_watching;
@@ -13,9 +14,6 @@ void ump_watch_remove_region(const struct ump_heap_region *region);
 
 /* The size with a red zone after it, or SIZE_MAX. */
 size_t ump_watch_padded(size_t size);
-
-void ump_watch_allocated(void *block, size_t size, bool zeroed);
-void ump_watch_freed(void *block, size_t capacity);
 
 /* The size that a live block was asked for with. */
 size_t ump_watch_size(const void *block, size_t capacity);

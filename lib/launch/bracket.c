@@ -1,5 +1,5 @@
 /* Lends pools to the user's own work on the user's own stream. */
-#include "launch/party.h"
+#include "launch/audit.h"
 #include "launch/stock.h"
 
 #include "pool/hazards.h"
@@ -74,9 +74,13 @@ static ump_status lend(struct loan *loan, struct ump_view *views)
         (status = ump_party_acquire(party, views)))
         return status;
     error = ump_stock(party, NULL);
+    if (!error)
+        ump_audit_open(party, views);
     for (unsigned i = 0; i < party->members && !error; i++)
         error =
             ump_hazards_lend(party->member[i].pool, party->member[i].request.access, loan->stream);
+    if (error)
+        ump_audit_close(party);
     ump_party_release(party, !error);
     if (error)
         return ump_party_explain(party, error);
@@ -166,6 +170,7 @@ static ump_status take_back(struct loan *loan, int error)
     for (unsigned i = 0; error && i < party->members; i++)
         if (party->member[i].request.access & UMP_WRITE)
             ump_loss_declare(party->member[i].pool, error);
+    ump_audit_close(party);
     ump_party_let_go(party, UMP_SIDE_DEVICE);
     return error ? ump_party_explain(party, error) : ump_party_check(party);
 }

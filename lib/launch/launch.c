@@ -1,5 +1,5 @@
 /* A launch: check it, acquire its pools, run its kernel, release them. */
-#include "launch/party.h"
+#include "launch/audit.h"
 #include "launch/run.h"
 #include "launch/stock.h"
 
@@ -16,11 +16,13 @@ static ump_status run_on_cpu(const struct ump_kernel_ *kernel, struct ump_party 
     if (status)
         return status;
     ump_stock(party, &job->visit);
+    ump_audit_open(party, job->view);
     ump_party_hold(party, UMP_SIDE_HOST);
     ump_party_unlock(party);
     ump_run_on_cpu(kernel, job, 1);
     ump_party_lock(party);
     ump_party_let_go(party, UMP_SIDE_HOST);
+    ump_audit_close(party);
     ump_party_release(party, true);
     return ump_party_check(party);
 }
@@ -41,6 +43,8 @@ static ump_status queue_on_gpu(const struct ump_kernel_ *kernel, struct ump_part
 
     if (!error)
         error = ump_stock(party, &job->visit);
+    if (!error)
+        ump_audit_open(party, job->view);
 
     bool timed = !error && visited->request.map && ump_pace_start(visited->pool, kernel, route);
 
@@ -50,6 +54,7 @@ static ump_status queue_on_gpu(const struct ump_kernel_ *kernel, struct ump_part
         began = !(error = ump_run_on_gpu(visited->pool, kernel, job));
     if (timed && !error)
         ump_pace_stop(visited->pool);
+    ump_audit_close(party);
     ump_party_note(party, began);
     ump_party_release(party, !error);
     if (error && began && visited->request.access & UMP_WRITE)
@@ -88,7 +93,8 @@ static ump_status launch(const struct ump_kernel_ *kernel, const struct ump_uses
     struct ump_party party;
     ump_status status = ump_party_form(&party, kernel->name, uses);
 
-    if (status || (status = ump_party_fit(&party, kernel)))
+    if (status || (status = ump_party_fit(&party, kernel)) ||
+        (status = ump_audit_arguments(&party, args, kernel->args_size)))
         return status;
 
     const struct ump_member *visited = party.of_use[0];

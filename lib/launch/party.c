@@ -73,6 +73,8 @@ ump_status ump_party_form(struct ump_party *party, const char *name, const struc
 
     party->name = name;
     party->members = party->uses = 0;
+    party->audit = NULL;
+    party->finding = UMP_OK;
     do {
         ump_status status = check_use(name, party->uses, use);
 
@@ -132,6 +134,7 @@ ump_status ump_party_admit(struct ump_party *party, enum ump_side side)
     }
     for (unsigned i = 0; i < party->members; i++) {
         party->member[i].request.side = side;
+        party->member[i].pool->last_kernel = party->name;
 
         ump_status status = ump_acquire_prepare(party->member[i].pool, &party->member[i].request);
 
@@ -236,7 +239,7 @@ ump_status ump_party_check(struct ump_party *party)
         ump_close_gates(member->pool);
         ump_check_close(member->pool);
     }
-    return UMP_OK;
+    return party->finding;
 }
 
 ump_status ump_party_explain(struct ump_party *party, int error)

@@ -15,6 +15,8 @@ struct ump_party {
     struct ump_member member[UMP_MAX_USES];
     struct ump_member *of_use[UMP_MAX_USES];
     struct ump_device *device; /* NULL if some pool has the host back end */
+    struct ump_audit *audit;   /* while one is open */
+    ump_status finding;        /* of the audit */
 };
 
 /* Checks the uses, and merges those of one pool. */
@@ -46,7 +48,8 @@ void ump_party_let_go(struct ump_party *party, enum ump_side side);
 int ump_party_join(struct ump_party *party);
 void ump_party_note(struct ump_party *party, bool began);
 
-/* With UMPOOL_CHECK, waits for the pools' work and shuts them. The device is entered, if any. */
+/* With UMPOOL_CHECK, waits for the pools' work, shuts them and gives the audit's finding. The
+ * device is entered, if any. */
 ump_status ump_party_check(struct ump_party *party);
 
 /* The status for a CUDA error in the launch. */

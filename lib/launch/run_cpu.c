@@ -1,5 +1,6 @@
 #include "launch/run.h"
 
+#include "pool/check.h"
 #include <omp.h>
 
 /* A map over less than this is done before the other threads have woken. */
@@ -8,6 +9,15 @@
 /* Enough pieces for each thread to even out holes and slow nodes, and none too long. */
 #define PIECES_PER_THREAD 8
 #define MOST_WORDS 2048
+
+static void run_piece(const struct ump_kernel_ *kernel, const struct ump_job_ *job)
+{
+    const char *outer = ump_running_kernel;
+
+    ump_running_kernel = kernel->name;
+    kernel->cpu(job);
+    ump_running_kernel = outer;
+}
 
 /* Nodes that deserve a team are few and slow, so a word of them is too coarse a piece. */
 static void run_node_by_node(const struct ump_kernel_ *kernel, const struct ump_job_ *job)
@@ -20,7 +30,7 @@ static void run_node_by_node(const struct ump_kernel_ *kernel, const struct ump_
         piece.first_word = word;
         piece.end_word = word + 1;
         piece.visit = (const uint32_t *)((uintptr_t)&bit - word * sizeof bit);
-        kernel->cpu(&piece);
+        run_piece(kernel, &piece);
     }
 }
 
@@ -39,7 +49,7 @@ void ump_run_on_cpu(const struct ump_kernel_ *kernel, const struct ump_job_ *job
     }
     if (threads == 1 || pieces == 1 ||
         (kernel->form == UMP_FORM_MAP_ && words * 32 * kernel->node_size < SERIAL_MAP_BYTES)) {
-        kernel->cpu(job);
+        run_piece(kernel, job);
         return;
     }
 #pragma omp parallel for schedule(dynamic)
@@ -48,6 +58,6 @@ void ump_run_on_cpu(const struct ump_kernel_ *kernel, const struct ump_job_ *job
 
         piece.first_word += (uint32_t)(i * step);
         piece.end_word = (uint32_t)ump_min(piece.first_word + step, job->end_word);
-        kernel->cpu(&piece);
+        run_piece(kernel, &piece);
     }
 }

@@ -4,7 +4,9 @@
 #include "launch/step.h"
 #include "pool/buffer.h"
 #include "pool/loss.h"
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* After this many single words, fetching all is likely to be the cheaper way. */
 #define MOST_FETCHES 64
@@ -157,11 +159,36 @@ static bool read_word(struct ump_order *order, size_t offset, uint32_t index, ui
     return !status;
 }
 
+/* Only this node is compared, which ends no pointer's life and keeps a loop of calls linear. */
+static bool is_stale_at(struct ump_order *order, uint32_t rank, ump_ref ref)
+{
+    struct ump_pool *pool = order->lists.pool;
+    char *node = malloc(pool->head.stride);
+    ump_ref next = UMP_NIL;
+    uint32_t firsts;
+    bool stale = !ump_is_live(pool, ref);
+
+    if (!stale && node && !ump_node_read(pool, ref, node) &&
+        read_word(order, offsets_of(order).firsts, (rank + 1) / 32, &firsts) &&
+        (firsts >> (rank + 1) % 32 & 1 || read_word(order, 0, rank + 1, &next)))
+        stale = memcmp(node + pool->head.link, &next, sizeof next) != 0;
+    free(node);
+    if (stale)
+        (void)ump_pool_fail(pool, UMP_ERR_STALE,
+                            "a look-up: the order is stale, as ref %" PRIu32
+                            " has been freed or relinked; call ump_order_update",
+                            ref);
+    return stale;
+}
+
 ump_ref ump_order_nth(struct ump_order *order, uint32_t rank)
 {
     ump_ref ref;
 
-    return rank < ump_order_length(order) && read_word(order, 0, rank, &ref) ? ref : UMP_NIL;
+    if (rank >= ump_order_length(order) || !read_word(order, 0, rank, &ref))
+        return UMP_NIL;
+    return order->buffer->runtime->platform.options.check && is_stale_at(order, rank, ref) ? UMP_NIL
+                                                                                           : ref;
 }
 
 uint32_t ump_order_rank(struct ump_order *order, ump_ref ref)

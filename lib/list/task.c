@@ -1,5 +1,6 @@
 #include "list/task.h"
 
+#include "launch/audit.h"
 #include "list/freshness.h"
 #include "platform/enqueue.h"
 #include "pool/buffer.h"
@@ -197,12 +198,9 @@ static void lock_order(const struct ump_task *task, bool lock)
 }
 
 /* With the locks given up, a body that calls the library gets UMP_ERR_BUSY and does not hang. */
-void ump_task_launch(struct ump_task *task, const struct ump_kernel_ *kernel, struct ump_job_ *job)
+static void launch_on_cpu(struct ump_task *task, const struct ump_kernel_ *kernel,
+                          struct ump_job_ *job)
 {
-    if (task->runner.on_gpu) {
-        ump_step_job(&task->runner, kernel, job);
-        return;
-    }
     ump_party_hold(&task->party, UMP_SIDE_HOST);
     lock_order(task, false);
     ump_party_unlock(&task->party);
@@ -210,6 +208,16 @@ void ump_task_launch(struct ump_task *task, const struct ump_kernel_ *kernel, st
     ump_party_lock(&task->party);
     lock_order(task, true);
     ump_party_let_go(&task->party, UMP_SIDE_HOST);
+}
+
+void ump_task_launch(struct ump_task *task, const struct ump_kernel_ *kernel, struct ump_job_ *job)
+{
+    ump_audit_open(&task->party, job->view);
+    if (task->runner.on_gpu)
+        ump_step_job(&task->runner, kernel, job);
+    else
+        launch_on_cpu(task, kernel, job);
+    ump_audit_close(&task->party);
 }
 
 /* Following links across the bus is slower than the CPU, so all must fit on the card at once. */

@@ -1,6 +1,7 @@
 #include "platform/platform.h"
 
 #include "platform/log.h"
+#include "platform/shadow.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@ ump_status ump_platform_init(struct ump_platform *platform)
 {
     *platform =
         (struct ump_platform){ .cuda = ump_cuda_calls(), .lock = PTHREAD_MUTEX_INITIALIZER };
+    platform->shadowed = ump_shadow_is_kept();
     ump_numa_init(&platform->numa);
 
     ump_status status = ump_options_read(&platform->options);

@@ -18,6 +18,7 @@ struct ump_platform {
     struct ump_options options;
     struct ump_trace trace;
     struct ump_numa numa;
+    bool shadowed; /* see shadow.h */
 
     pthread_mutex_t lock;
     bool counted;

@@ -2,6 +2,7 @@
 
 #include "pool/loss.h"
 #include "pool/pace.h"
+#include "pool/shadow.h"
 #include "pool/sides.h"
 #include "pool/supply.h"
 #include <string.h>
@@ -72,6 +73,7 @@ ump_status ump_acquire_prepare(struct ump_pool *pool, struct ump_request *reques
             return status;
     }
     ump_close_gates(pool);
+    ump_shadow_hide(pool);
     pool->writes += request->access >> 1;
     if (pool->recount)
         pool->used = ump_slots_trim(&pool->slots);

@@ -5,6 +5,7 @@
 #include "pool/hazards.h"
 #include "pool/loss.h"
 #include "pool/room.h"
+#include "pool/shadow.h"
 #include "pool/supply.h"
 #include "pool/travel.h"
 #include <string.h>
@@ -86,6 +87,8 @@ ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access)
         pool->bitmap.device_current = false;
         pool->recount = true;
         pool->writes++;
+        if (!pool->runtime->platform.shadowed)
+            pool->slots_open |= UMP_SLOTS_UNWATCHED;
     }
     pool->slots_open |= writes ? UMP_READ_WRITE : UMP_READ;
     return UMP_OK;
@@ -151,6 +154,8 @@ ump_status ump_acquire_for_host(struct ump_pool *pool, unsigned access)
 
     ump_status status = ump_acquire_on_host(pool, access);
 
+    if (!status)
+        ump_shadow_show(pool);
     /* With checks on, the gates stay shut so that every ref comes by to be checked. */
     if (!status && !pool->runtime->platform.options.check && !pool->cpu_holders) {
         __atomic_store_n(&pool->head.open[0], pool->slots.max_nodes, __ATOMIC_RELEASE);

@@ -2,8 +2,11 @@
 
 #include "platform/pages.h"
 #include "pool/hazards.h"
+#include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
+
+_Thread_local const char *ump_running_kernel;
 
 static struct ump_runtime *_Atomic watched;
 static struct sigaction previous_action;
@@ -22,13 +25,39 @@ void ump_check_close(struct ump_pool *pool)
     ump_check_protect(pool, pool->nodes_open | (pool->cpu_holders ? UMP_READ : 0));
 }
 
+void ump_check_declared(struct ump_pool *pool, ump_ref ref)
+{
+    if (ump_running_kernel && !pool->cpu_holders)
+        ump_remember_for_wait(ump_pool_fail(
+            pool, UMP_ERR_INVALID, "%s used ref %" PRIu32 ", but does not declare the pool",
+            ump_running_kernel, ref));
+}
+
+void ump_check_leaks(struct ump_runtime *runtime)
+{
+    pthread_mutex_lock(&runtime->lock);
+    for (struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next) {
+        const uint64_t count = pool->is_buffer ? 0 : ump_slots_count(&pool->slots);
+
+        if (pool->is_buffer)
+            fprintf(stderr, "umpool: leak: pool '%s': an order of it was never destroyed\n",
+                    pool->name);
+        else
+            fprintf(stderr,
+                    "umpool: leak: pool '%s' was never destroyed: %" PRIu64 " nodes, %s%s\n",
+                    pool->name, count, ump_size_text(count * pool->head.stride).text,
+                    pool->slots_in_flux ? ", before its last kernels allocated or freed" : "");
+    }
+    pthread_mutex_unlock(&runtime->lock);
+}
+
 static const char *misuse_of(const struct ump_pool *pool)
 {
     if (pool->nodes_open && pool->cpu_holders)
-        return "a launch wrote to it, but declared it read-only";
+        return "the pool is declared read-only, but was written by";
     if (pool->nodes_open)
-        return "written through a pointer that is const, or from before the last launch";
-    return "a stale pointer, from before the last launch; ask UMP_AT for it again";
+        return "written through a pointer that is const, or from before";
+    return "a stale pointer, which UMP_AT must give again after";
 }
 
 /* The process is about to die, so the list is read without its lock and the log is bypassed. */
@@ -41,8 +70,10 @@ static void name_fault(const struct ump_runtime *runtime, const char *address)
         if (offset >= pool->nodes.bytes)
             continue;
 
-        int length = snprintf(line, sizeof line, "umpool: error: pool '%.200s', ref %zu: %s\n",
-                              pool->name, offset / pool->head.stride, misuse_of(pool));
+        int length =
+            snprintf(line, sizeof line, "umpool: error: pool '%.200s', ref %zu: %s %.200s\n",
+                     pool->name, offset / pool->head.stride, misuse_of(pool),
+                     pool->last_kernel ? pool->last_kernel : "a launch");
 
         (void)!write(STDERR_FILENO, line, (size_t)length);
     }

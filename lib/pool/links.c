@@ -1,6 +1,7 @@
 /* The list primitives on the host, with every ref checked before anything is written. */
 #include "pool/acquire.h"
 
+#include "pool/shadow.h"
 #include <inttypes.h>
 #include <umpool/list.h>
 
@@ -212,6 +213,7 @@ ump_status ump_list_free(struct ump_pool *pool, struct ump_list *list)
     for (ump_ref at = list->head, next; at != UMP_NIL; at = next) {
         next = ump_view_next(view_of(pool), at);
         ump_slots_give(&pool->slots, at);
+        ump_shadow_update(pool, &at, 1);
     }
     *list = (struct ump_list)UMP_LIST_INIT;
     return UMP_OK;

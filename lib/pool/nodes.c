@@ -1,6 +1,7 @@
 /* The host's calls for allocating nodes and reaching them. */
 #include "pool/acquire.h"
 
+#include "pool/check.h"
 #include <inttypes.h>
 
 ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref)
@@ -24,7 +25,8 @@ static ump_status fail_full(struct ump_pool *pool, size_t wanted)
 
 static inline bool can_change_slots(struct ump_pool *pool)
 {
-    return pool && atomic_load_explicit(&pool->slots_open, memory_order_acquire) & UMP_WRITE;
+    return pool &&
+           atomic_load_explicit(&pool->slots_open, memory_order_acquire) & UMP_SLOTS_UNWATCHED;
 }
 
 /* The rare cases are out of line, so that the usual one saves no registers. */
@@ -37,6 +39,8 @@ static __attribute__((noinline)) ump_ref alloc_slowly(struct ump_pool *pool)
 
     if (ref == UMP_NIL)
         fail_full(pool, 1);
+    else
+        ump_shadow_update(pool, &ref, 1);
     return ref;
 }
 
@@ -54,16 +58,22 @@ ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs)
 
     if (status)
         return status;
-    return ump_slots_take_many(&pool->slots, count, refs) ? UMP_OK : fail_full(pool, count);
+    if (!ump_slots_take_many(&pool->slots, count, refs))
+        return fail_full(pool, count);
+    ump_shadow_update(pool, refs, count);
+    return UMP_OK;
 }
 
 static __attribute__((noinline)) ump_status free_slowly(struct ump_pool *pool, ump_ref ref)
 {
     ump_status status = pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument_in("ump_free");
 
-    if (status || ump_slots_give_slow(&pool->slots, ref) || ref == UMP_NIL)
+    if (status || ref == UMP_NIL)
         return status;
-    return ump_not_live(pool, "free", ref);
+    if (!ump_slots_give_slow(&pool->slots, ref))
+        return ump_not_live(pool, "free", ref);
+    ump_shadow_update(pool, &ref, 1);
+    return UMP_OK;
 }
 
 ump_status ump_node_free(struct ump_pool *pool, ump_ref ref)
@@ -96,6 +106,8 @@ void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, unsigned access)
         ump_not_live(pool, "use", ref);
         return NULL;
     }
+    if (pool->runtime->platform.options.check)
+        ump_check_declared(pool, ref);
     return ump_view_at(ump_pool_view(pool, 0), ref);
 }
 

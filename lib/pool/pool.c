@@ -258,6 +258,7 @@ ump_status ump_pool_reset(struct ump_pool *pool)
     ump_status status = ump_acquire_slots(pool, UMP_READ_WRITE);
 
     if (!status) {
+        ump_shadow_hide(pool);
         ump_slots_clear(&pool->slots);
         pool->relinks++;
         /* No byte is worth fetching, but managed pages stay where they are until moved. */

@@ -14,6 +14,9 @@ struct ump_fence {
 
 #define UMP_FENCES 4
 
+/* In slots_open: ump_alloc and ump_free may take their fast paths. */
+#define UMP_SLOTS_UNWATCHED 4u
+
 /* The pool's queued work. The tickets are on the device's main queue. */
 struct ump_hazards {
     uint64_t written, used;
@@ -58,7 +61,9 @@ struct ump_pool {
     uint64_t last_launch; /* by the device's count, for eviction */
     struct ump_turn turn, past[UMP_TURNS];
     uint32_t past_turns;
-    int lost_by; /* a CUDA error */
+    const char *last_kernel; /* to name it */
+    size_t shown_slots;      /* see shadow.h */
+    int lost_by;             /* a CUDA error */
     struct ump_stats stats;
     char name[];
 };

@@ -28,6 +28,15 @@ static void at_exit(void)
     ump_trace_finish(&runtime->platform.trace);
 }
 
+/* Destructors run after all exit handlers, any of which may yet destroy a pool. */
+static __attribute__((destructor)) void after_exit_handlers(void)
+{
+    struct ump_runtime *runtime = instance;
+
+    if (runtime && runtime->platform.options.check)
+        ump_check_leaks(runtime);
+}
+
 static ump_status create_instance(void)
 {
     static bool exit_hooked;

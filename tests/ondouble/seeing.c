@@ -190,7 +190,8 @@ static void check_names_bad_pointers(void)
     assert_int_equal(run_child(keep_the_rules), 0);
     assert_string_equal(output, "");
     assert_int_equal(run_child(use_a_stale_pointer), 128 + SIGSEGV);
-    assert_printed("pool 'cells', ref 77: a stale pointer", 1);
+    assert_printed("pool 'cells', ref 77: a stale pointer, which UMP_AT must give again after add",
+                   1);
     assert_int_equal(run_child(write_through_const), 128 + SIGSEGV);
     assert_printed("pool 'cells', ref 78: written through a pointer that is const", 1);
 }

@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(block_threads)
     const ump_ref ref = word * 32 + threadIdx.x % 32;
 
     if (word < job.end_word && (job.visit[word] >> ref % 32 & 1))
-        Body::run(UMP_VIEW_AT(Node, job.view[0], ref), args, ref, &job.view[0]);
+        Body::run(UMP_VISITED_(Node, job.view[0], ref), args, ref, &job.view[0]);
 }
 
 template <class Body, class Node, class Args> int launch_each(const ump_job_ &job)

@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(threads)
         const ump_ref ref = (ump_ref)slot;
 
         if (job.visit[ref / 32] >> ref % 32 & 1) {
-            Body::run(UMP_VIEW_AT(Node, job.view[0], ref), args, ref, &job.view[0]);
+            Body::run(UMP_VISITED_(Node, job.view[0], ref), args, ref, &job.view[0]);
             __syncthreads();
         }
     }

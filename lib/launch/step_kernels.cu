@@ -1,1 +1,2 @@
+#include "launch/audit_steps.h"
 #include "launch/stock_steps.h"

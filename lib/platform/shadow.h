@@ -1,0 +1,25 @@
+/* Tells AddressSanitizer or Valgrind what may be touched. With neither, these do nothing. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Whether the program runs under one of them. */
+bool ump_shadow_is_kept(void);
+
+/* False too if there is no tool. */
+bool ump_shadow_allows(const void *address);
+
+void ump_shadow_forbid(const void *start, size_t bytes);
+
+/* These allow the bytes, as written already and as yet to be written. */
+void ump_shadow_define(const void *start, size_t bytes);
+void ump_shadow_undefine(const void *start, size_t bytes);
+
+/* The same for a block that Valgrind should know the history of. */
+void ump_shadow_allocated(const void *block, size_t size, bool zeroed);
+void ump_shadow_freed(const void *block, size_t capacity);
+
+/* Memory in which LeakSanitizer should look for pointers, and the record of it that we keep. */
+void ump_shadow_add_root(const void *start, size_t bytes, const void *record);
+void ump_shadow_remove_root(const void *start, size_t bytes);
