@@ -14,7 +14,7 @@
 #define LEAST_GAUGE 10
 
 struct words {
-    char text[24];
+    char text[32];
 };
 
 /* Three digits, such as "12.3M". */
@@ -50,7 +50,7 @@ struct ump_bar_line ump_bar_line(uint64_t done, uint64_t total, double rate, int
     size_t width = ump_clamp((size_t)columns, 1, UMP_BAR_MOST_COLUMNS) - 1;
     /* Rounded down, so that 100% means finished. */
     unsigned permille = done < total ? (unsigned)((unsigned __int128)done * 1000 / total) : 1000;
-    char gauge[UMP_BAR_MOST_COLUMNS] = "", speed[64] = "", whole[2 * UMP_BAR_MOST_COLUMNS];
+    char gauge[UMP_BAR_MOST_COLUMNS] = "", speed[80] = "", whole[3 * UMP_BAR_MOST_COLUMNS];
     struct ump_bar_line line = { "" };
 
     if (width >= WORDS_WIDTH + LEAST_GAUGE) {

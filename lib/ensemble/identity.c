@@ -28,7 +28,7 @@ static void UMP_PRINTF(3, 4) put(FILE *file, const char *label, const char *form
 static void put_tally(FILE *file, const struct ump_ensemble *ensemble, uint32_t index)
 {
     const struct ump_tally_rule_ *rule = &ensemble->batch.tally[index];
-    char label[16];
+    char label[24];
 
     snprintf(label, sizeof label, "tally %u", index);
     put(file, label, "'%s' in units of 1/%.17g with %u bins from %" PRId64 " to %" PRId64,

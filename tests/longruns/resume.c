@@ -523,7 +523,7 @@ static struct image watch_stderr(int file, int reader, bool bar)
 static void only_a_terminal_gets_the_bar(void **state)
 {
     const int master = posix_openpt(O_RDWR | O_NOCTTY);
-    int ends[2];
+    int ends[2] = { -1, -1 };
 
     (void)state;
     if (master < 0 || grantpt(master) || unlockpt(master))
