@@ -287,7 +287,30 @@ CASE(a_bracket_allocates_what_it_declared)
     assert_cuda(cudaStreamDestroy(streams[1]));
 }
 
-CASE_FILE("brackets", ONLY_IF(on_a_gpu, on_a_stream_of_ones_own), ONLY_IF(on_a_gpu, on_stream_zero),
+static bool on_the_mirror(const struct setting *setting)
+{
+    return uses_backend(setting, "mirror");
+}
+
+CASE(checks_name_a_write_in_a_reading_bracket)
+{
+    set_option("UMPOOL_CHECK", "1");
+
+    struct model *model = model_filled(setting, NODES, NODES);
+    cudaStream_t stream = open_stream();
+    struct ump_bracket bracket;
+
+    stir_in_bracket(model, stream);
+    model_check(model);
+    assert_ok(ump_begin(&bracket, UMP_USES(UMP_READS(model->pool)), stream));
+    assert_cuda(queue_stir(bracket.view[0], 1, stream));
+    assert_refused(ump_end(&bracket), UMP_ERR_INVALID, "a bracket wrote to ref", "read-only");
+    assert_status(ump_wait(), UMP_ERR_INVALID);
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
+CASE_FILE("brackets", ONLY_IF(on_the_mirror, checks_name_a_write_in_a_reading_bracket),
+          ONLY_IF(on_a_gpu, on_a_stream_of_ones_own), ONLY_IF(on_a_gpu, on_stream_zero),
           ONLY_IF(on_a_gpu, on_two_streams_in_turn), ONLY_IF(on_a_gpu, among_library_launches),
           ONLY_IF(on_a_gpu, writers_wait_for_a_bracket_that_reads),
           ONLY_IF(on_a_gpu, a_writing_bracket_keeps_all_others_out),
