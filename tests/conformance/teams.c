@@ -78,13 +78,15 @@ CASE(use_other_pools_and_allocate)
     assert_ok(total_slabs(UMP_USES(UMP_UPDATES(slabs), UMP_ALLOCATES(totals, SLABS)), 0));
     assert_int_equal(count_of(totals), count_of(slabs));
     for (ump_ref ref = 1; ref <= SLABS; ref++) {
+        if (!ump_is_live(slabs, ref))
+            continue;
+
         const struct slab *slab = UMP_AT(const struct slab, slabs, ref);
         uint32_t total = ref;
 
         for (uint32_t i = 0; i < slab->length; i++)
             total += first_value(ref, i);
-        if (ump_is_live(slabs, ref))
-            assert_int_equal(*UMP_AT(const uint32_t, totals, slab->total), total);
+        assert_int_equal(*UMP_AT(const uint32_t, totals, slab->total), total);
     }
 }
 
