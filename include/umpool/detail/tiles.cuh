@@ -26,11 +26,16 @@ template <class Operator, class Value> struct join_stretches {
     }
 };
 
-/* Whether the first pass leaves a dense copy of a tile, as its nodes are far apart. */
-__device__ inline bool is_copied(const ump_pass_ &pass, uint32_t start, uint32_t most)
+/*
+ * Whether the first pass leaves a dense copy of a tile. It pays if the nodes are far apart, or wide
+ * and to be written: those read at the start of a tile have left the cache by its end.
+ */
+__device__ inline bool is_copied(const ump_pass_ &pass, uint32_t start, uint32_t most, size_t size)
 {
     if (!pass.dense || pass.count - start <= most)
         return false;
+    if (pass.to && pass.stride >= 4 * size)
+        return true;
 
     const ump_ref a = pass.nth[start], b = pass.nth[start + most - 1];
 
@@ -60,7 +65,7 @@ __global__ void __launch_bounds__(block_threads) tile_kernel(const __grid_consta
         return;
 
     const uint32_t firsts = own < count ? pass.firsts[(start + own) / 32] >> own % 32 : 0;
-    const bool copied = is_copied(pass, start, most);
+    const bool copied = is_copied(pass, start, most, sizeof(Value));
     Value *const shared = room.Alias(), *const run = shared + own + gap * threadIdx.x;
     Value *const dense = (Value *)pass.dense;
     Value identity, values[items];
