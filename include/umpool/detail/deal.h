@@ -33,12 +33,34 @@ UMP_INLINE_ uint64_t ump_load_u64_(const uint64_t *source)
 #endif
 }
 
-UMP_INLINE_ bool ump_replace_u64_(uint64_t *target, uint64_t old, uint64_t value)
+/* It sees what was written before the value was released, at less cost than a fence. */
+UMP_INLINE_ uint64_t ump_acquire_u64_(const uint64_t *source)
 {
 #ifdef __CUDA_ARCH__
-    return atomicCAS((unsigned long long *)target, old, value) == old;
+    uint64_t value;
+
+    asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(value) : "l"(source) : "memory");
+    return value;
 #else
-    return __atomic_compare_exchange_n(target, &old, value, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return __atomic_load_n(source, __ATOMIC_ACQUIRE);
+#endif
+}
+
+UMP_INLINE_ bool ump_replace_u64_(uint64_t *target, uint64_t old, uint64_t value, bool releases)
+{
+#ifdef __CUDA_ARCH__
+    uint64_t found;
+
+    if (!releases)
+        return atomicCAS((unsigned long long *)target, old, value) == old;
+    asm volatile("atom.release.gpu.cas.b64 %0, [%1], %2, %3;"
+                 : "=l"(found)
+                 : "l"(target), "l"(old), "l"(value)
+                 : "memory");
+    return found == old;
+#else
+    (void)releases;
+    return __atomic_compare_exchange_n(target, &old, value, 0, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -100,8 +122,7 @@ UMP_INLINE_ void ump_give_slot_(struct ump_supply_ *supply, ump_ref ref)
         seen = ump_load_u64_(cell);
         *ump_below_(supply, ref) = (ump_ref)seen;
         /* The node's next owner must not see this thread's last writes arrive late. */
-        ump_atomic_fence();
-    } while (!ump_replace_u64_(cell, seen, ((seen >> 32) + 1) << 32 | ref));
+    } while (!ump_replace_u64_(cell, seen, ((seen >> 32) + 1) << 32 | ref, true));
     ump_add_together_(&supply->stripe[stripe].credit.value, UMP_ONE_CREDIT_, false);
 }
 
@@ -109,14 +130,13 @@ UMP_INLINE_ void ump_give_slot_(struct ump_supply_ *supply, ump_ref ref)
 UMP_INLINE_ ump_ref ump_take_slot_(struct ump_supply_ *supply, uint32_t stripe)
 {
     for (uint64_t *cell = ump_next_cell_(supply, stripe, &supply->stripe[stripe].taken);;) {
-        const uint64_t seen = ump_load_u64_(cell);
+        const uint64_t seen = ump_acquire_u64_(cell);
         const ump_ref top = (ump_ref)seen;
 
         if (top == UMP_NIL)
             continue;
-        ump_atomic_fence();
         /* If another thread has the node by now, the link is rubbish, but the cell has changed. */
-        if (ump_replace_u64_(cell, seen, seen - top + *ump_below_(supply, top)))
+        if (ump_replace_u64_(cell, seen, seen - top + *ump_below_(supply, top), false))
             return top;
     }
 }
