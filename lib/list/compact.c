@@ -2,6 +2,7 @@
 #include "launch/prefix.h"
 #include "list/compact_steps.h"
 #include "list/task.h"
+#include "platform/pages.h"
 #include "pool/declared.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -80,11 +81,17 @@ static ump_status check_link(struct ump_task *task, struct compaction *c,
                          bad.to > link->target->slots.max_nodes ? "out of range" : "free");
 }
 
+/* They get huge pages, as faulting small ones in takes many times as long as the compaction. */
+static size_t moves_bytes(size_t slots)
+{
+    return sizeof(struct ump_moves) + slots * sizeof(ump_ref);
+}
+
 static ump_status make_moves(struct ump_task *task, struct work *work)
 {
     const uint32_t slots = task->view[0].slots;
 
-    work->moves = malloc(sizeof *work->moves + slots * sizeof(ump_ref));
+    work->moves = ump_pages_reserve(moves_bytes(slots), 0);
     if (!work->moves)
         return ump_pool_fail(task->runner.pool, UMP_ERR_NOMEM, "%s: out of memory for the map",
                              task->party.name);
@@ -227,7 +234,7 @@ static ump_status compact(const char *call, struct ump_pool *pool, struct ump_or
         status = work.refusal;
     free(work.links);
     if (status)
-        free(work.moves);
+        ump_moves_destroy(work.moves);
     if (moves)
         *moves = status ? NULL : work.moves;
     if (status)
@@ -265,5 +272,6 @@ const ump_ref *ump_moves_array(const struct ump_moves *moves, uint32_t *count)
 
 void ump_moves_destroy(struct ump_moves *moves)
 {
-    free(moves);
+    if (moves)
+        ump_pages_release(moves, moves_bytes(moves->count));
 }
