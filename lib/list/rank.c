@@ -4,7 +4,6 @@
 #include "list/invert.h"
 #include "list/rank_steps.h"
 #include "list/task.h"
-#include <stdlib.h>
 
 #define SAMPLES 256
 
@@ -119,14 +118,11 @@ ump_status ump_order_create(struct ump_lists lists, struct ump_order **created)
         return ump_null_argument();
     *created = NULL;
 
-    ump_status status = ump_lists_check(__func__, &lists);
-    struct ump_order *order = status ? NULL : calloc(1, sizeof *order);
+    struct ump_order *order;
+    ump_status status = ump_order_start_empty(__func__, &lists, &order);
 
     if (status)
         return status;
-    if (!order)
-        return ump_pool_fail(lists.pool, UMP_ERR_NOMEM, "%s: out of memory", __func__);
-    order->lists = lists;
     status = rank(__func__, order);
     if (status)
         ump_order_destroy(order);
