@@ -2,14 +2,13 @@
 
 #include "platform/hash.h"
 #include "platform/util.h"
-#include <endian.h>
+#include "platform/words.h"
 #include <stdlib.h>
 #include <string.h>
 
-#define WORD sizeof(uint64_t)
-#define LEAST_BYTES (UMP_SNAPSHOT_HEAD_BYTES + WORD)
+#define LEAST_BYTES (UMP_SNAPSHOT_HEAD_BYTES + UMP_WORD)
 
-static const char magic[WORD] = { 'U', 'M', 'P', 'O', 'O', 'L', 'C', 'K' };
+static const char magic[UMP_WORD] = { 'U', 'M', 'P', 'O', 'O', 'L', 'C', 'K' };
 
 /* The file is little-endian words, but for the parameters. */
 enum {
@@ -23,48 +22,34 @@ enum {
     HEAD_WORDS
 };
 
-_Static_assert(UMP_SNAPSHOT_HEAD_BYTES == HEAD_WORDS * WORD, "the head is these words");
-
-static void put(char *data, size_t index, uint64_t value)
-{
-    value = htole64(value);
-    memcpy(data + index * WORD, &value, WORD);
-}
-
-static uint64_t get(const char *data, size_t index)
-{
-    uint64_t value;
-
-    memcpy(&value, data + index * WORD, WORD);
-    return le64toh(value);
-}
+_Static_assert(UMP_SNAPSHOT_HEAD_BYTES == HEAD_WORDS * UMP_WORD, "the head is these words");
 
 struct ump_bytes ump_snapshot_encode(const struct ump_snapshot *snapshot)
 {
     const struct ump_ranges *finished = &snapshot->finished;
     size_t at = HEAD_WORDS;
-    size_t size =
-        LEAST_BYTES + (2 * finished->count + snapshot->words) * WORD + snapshot->parameters.size;
+    size_t size = LEAST_BYTES + (2 * finished->count + snapshot->words) * UMP_WORD +
+                  snapshot->parameters.size;
     char *data = malloc(size);
 
     if (!data)
         return (struct ump_bytes){ NULL, 0 };
-    memcpy(data, magic, WORD);
-    put(data, VERSION_AND_TRIALS,
-        UMP_SNAPSHOT_VERSION | (uint64_t)snapshot->fingerprint.trials << 32);
-    put(data, SIZE, size);
-    put(data, FINGERPRINT, snapshot->fingerprint.hash);
-    put(data, RANGES, finished->count);
-    put(data, WORDS, snapshot->words);
-    put(data, PARAMETER_BYTES, snapshot->parameters.size);
+    memcpy(data, magic, UMP_WORD);
+    ump_put_word(data, VERSION_AND_TRIALS,
+                 UMP_SNAPSHOT_VERSION | (uint64_t)snapshot->fingerprint.trials << 32);
+    ump_put_word(data, SIZE, size);
+    ump_put_word(data, FINGERPRINT, snapshot->fingerprint.hash);
+    ump_put_word(data, RANGES, finished->count);
+    ump_put_word(data, WORDS, snapshot->words);
+    ump_put_word(data, PARAMETER_BYTES, snapshot->parameters.size);
     for (size_t i = 0; i < finished->count; i++) {
-        put(data, at++, finished->items[i].first);
-        put(data, at++, finished->items[i].count);
+        ump_put_word(data, at++, finished->items[i].first);
+        ump_put_word(data, at++, finished->items[i].count);
     }
     for (size_t i = 0; i < snapshot->words; i++)
-        put(data, at++, snapshot->totals[i]);
-    memcpy(data + at * WORD, snapshot->parameters.data, snapshot->parameters.size);
-    put(data + size - WORD, 0, ump_hash(data, size - WORD, 0));
+        ump_put_word(data, at++, snapshot->totals[i]);
+    memcpy(data + at * UMP_WORD, snapshot->parameters.data, snapshot->parameters.size);
+    ump_put_word(data + size - UMP_WORD, 0, ump_hash(data, size - UMP_WORD, 0));
     return (struct ump_bytes){ data, size };
 }
 
@@ -76,11 +61,11 @@ static ump_status damaged(const char **why, const char *cause)
 
 ump_status ump_snapshot_check_head(const void *head, uint64_t whole_size, const char **why)
 {
-    if (memcmp(head, magic, ump_min(whole_size, WORD)))
+    if (memcmp(head, magic, ump_min(whole_size, UMP_WORD)))
         return damaged(why, "it is not an umpool checkpoint, or its start is damaged");
-    if (whole_size < LEAST_BYTES || whole_size < get(head, SIZE))
+    if (whole_size < LEAST_BYTES || whole_size < ump_get_word(head, SIZE))
         return damaged(why, "it is damaged: its end is missing");
-    if (whole_size > get(head, SIZE))
+    if (whole_size > ump_get_word(head, SIZE))
         return damaged(why, "it is damaged: it is longer than its header says");
     return UMP_OK;
 }
@@ -88,10 +73,10 @@ ump_status ump_snapshot_check_head(const void *head, uint64_t whole_size, const 
 static bool parts_fill(const char *data, size_t size)
 {
     size_t room = size - LEAST_BYTES;
-    uint64_t ranges = get(data, RANGES), words = get(data, WORDS);
+    uint64_t ranges = ump_get_word(data, RANGES), words = ump_get_word(data, WORDS);
 
-    return ranges <= room / (2 * WORD) && words && words <= room / WORD - 2 * ranges &&
-           get(data, PARAMETER_BYTES) == room - (2 * ranges + words) * WORD;
+    return ranges <= room / (2 * UMP_WORD) && words && words <= room / UMP_WORD - 2 * ranges &&
+           ump_get_word(data, PARAMETER_BYTES) == room - (2 * ranges + words) * UMP_WORD;
 }
 
 static bool are_pairs(const char *text, size_t size)
@@ -107,10 +92,10 @@ static ump_status take_parts(const char *data, struct ump_snapshot *snapshot, co
 {
     size_t at = HEAD_WORDS;
 
-    snapshot->fingerprint.trials = (uint32_t)(get(data, VERSION_AND_TRIALS) >> 32);
-    snapshot->fingerprint.hash = get(data, FINGERPRINT);
-    for (uint64_t i = 0, end = 0; i < get(data, RANGES); i++, at += 2) {
-        struct ump_trial_range range = { get(data, at), get(data, at + 1) };
+    snapshot->fingerprint.trials = (uint32_t)(ump_get_word(data, VERSION_AND_TRIALS) >> 32);
+    snapshot->fingerprint.hash = ump_get_word(data, FINGERPRINT);
+    for (uint64_t i = 0, end = 0; i < ump_get_word(data, RANGES); i++, at += 2) {
+        struct ump_trial_range range = { ump_get_word(data, at), ump_get_word(data, at + 1) };
 
         if ((i && range.first <= end) || ump_range_end(range) <= range.first)
             return damaged(why, "it is damaged: its finished ranges are out of order");
@@ -119,19 +104,19 @@ static ump_status take_parts(const char *data, struct ump_snapshot *snapshot, co
         end = ump_range_end(range);
     }
 
-    snapshot->words = get(data, WORDS);
-    snapshot->parameters.size = get(data, PARAMETER_BYTES);
+    snapshot->words = ump_get_word(data, WORDS);
+    snapshot->parameters.size = ump_get_word(data, PARAMETER_BYTES);
 
-    const char *parameters = data + (at + snapshot->words) * WORD;
+    const char *parameters = data + (at + snapshot->words) * UMP_WORD;
 
     if (!are_pairs(parameters, snapshot->parameters.size))
         return damaged(why, "it is damaged: its parameters are not labels and values");
-    snapshot->totals = malloc(snapshot->words * WORD);
+    snapshot->totals = malloc(snapshot->words * UMP_WORD);
     snapshot->parameters.data = malloc(snapshot->parameters.size);
     if (!snapshot->totals || !snapshot->parameters.data)
         return UMP_ERR_NOMEM;
     for (size_t i = 0; i < snapshot->words; i++)
-        snapshot->totals[i] = get(data, at + i);
+        snapshot->totals[i] = ump_get_word(data, at + i);
     memcpy(snapshot->parameters.data, parameters, snapshot->parameters.size);
     return UMP_OK;
 }
@@ -145,9 +130,9 @@ ump_status ump_snapshot_decode(const void *data, size_t size, struct ump_snapsho
     if (status)
         return status;
     /* Every version ends with this checksum, so damage is never taken for a later format. */
-    if (get((const char *)data + size - WORD, 0) != ump_hash(data, size - WORD, 0))
+    if (ump_get_word((const char *)data + size - UMP_WORD, 0) != ump_hash(data, size - UMP_WORD, 0))
         return damaged(why, "it is damaged: its checksum is wrong");
-    if ((uint32_t)get(data, VERSION_AND_TRIALS) != UMP_SNAPSHOT_VERSION) {
+    if ((uint32_t)ump_get_word(data, VERSION_AND_TRIALS) != UMP_SNAPSHOT_VERSION) {
         *why = "a later release of umpool wrote it, in a format that this one does not know";
         return UMP_ERR_UNSUPPORTED;
     }
