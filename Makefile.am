@@ -45,6 +45,7 @@ include lib/list/Makefile.inc
 include lib/list/scan.inc
 include lib/list/relink.inc
 include lib/pointers/Makefile.inc
+include lib/save/Makefile.inc
 include lib/ensemble/Makefile.inc
 include mpi/Makefile.inc
 include examples/Makefile.inc

@@ -18,6 +18,7 @@
 #include <umpool/predicate.h>
 #include <umpool/relink.h>
 #include <umpool/run.h>
+#include <umpool/save.h>
 #include <umpool/scan.h>
 #include <umpool/view.h>
 

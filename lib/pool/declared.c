@@ -28,6 +28,21 @@ static bool find_overlap(const struct ump_link *link, struct ump_link *known)
     return false;
 }
 
+static bool same(const struct ump_link *a, const struct ump_link *b)
+{
+    return a->offset == b->offset && a->count == b->count && a->target == b->target;
+}
+
+bool ump_link_clashes(const struct ump_link *link)
+{
+    struct ump_link known;
+
+    pthread_mutex_lock(&link->holder->runtime->lock);
+    const bool taken = find_overlap(link, &known);
+    pthread_mutex_unlock(&link->holder->runtime->lock);
+    return taken && !same(link, &known);
+}
+
 ump_status ump_pool_add_link(struct ump_pool *pool, size_t offset, size_t count,
                              struct ump_pool *target)
 {
@@ -59,8 +74,11 @@ ump_status ump_pool_add_link(struct ump_pool *pool, size_t offset, size_t count,
     pthread_mutex_unlock(&pool->runtime->lock);
     if (!taken)
         return UMP_OK;
+
+    const bool repeats = same(link, &known);
+
     free(link);
-    if (known.offset == offset && known.count == count && known.target == target)
+    if (repeats)
         return UMP_OK;
     return ump_pool_fail(pool, UMP_ERR_INVALID,
                          "%s: the link at offset %zu overlaps a different one at offset %zu",
@@ -81,6 +99,23 @@ struct ump_link *ump_links_into(struct ump_pool *target, size_t spare, size_t *c
     for (const struct ump_link *link = target->links_in; link && copy; link = link->next_in)
         copy[(*count)++] = *link;
     pthread_mutex_unlock(&target->runtime->lock);
+    return copy;
+}
+
+struct ump_link *ump_links_from(struct ump_pool *holder, size_t *count)
+{
+    size_t total = 0;
+
+    pthread_mutex_lock(&holder->runtime->lock);
+    for (const struct ump_link *link = holder->links_out; link; link = link->next_out)
+        total++;
+
+    struct ump_link *copy = malloc(ump_max(total, 1) * sizeof *copy);
+
+    *count = 0;
+    for (const struct ump_link *link = holder->links_out; link && copy; link = link->next_out)
+        copy[(*count)++] = *link;
+    pthread_mutex_unlock(&holder->runtime->lock);
     return copy;
 }
 

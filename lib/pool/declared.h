@@ -14,5 +14,11 @@ struct ump_link {
  * memory. */
 struct ump_link *ump_links_into(struct ump_pool *target, size_t spare, size_t *count);
 
+/* The same for the links out of a pool. */
+struct ump_link *ump_links_from(struct ump_pool *holder, size_t *count);
+
+/* Whether ump_pool_add_link would refuse the link for overlapping another. */
+bool ump_link_clashes(const struct ump_link *link);
+
 /* Drops every link into the pool and out of it. */
 void ump_links_forget(struct ump_pool *pool);
