@@ -2,15 +2,17 @@
 
 command_sources = tools/main.c tools/command.h \
 	tools/info.c \
+	tools/inspect.c tools/inspect.h tools/inspect_dot.c tools/inspect_report.c \
+	tools/census.c tools/census.h \
 	tools/doctor.c tools/doctor_kernels.h tools/doctor_trial.c tools/doctor_trial.h \
 	tools/tune.c tools/tune.h tools/tune_report.c \
 	tools/isolate.c tools/isolate.h tools/json.c tools/json.h tools/output.c tools/output.h \
 	tools/replay.c tools/replay.h tools/survey.c tools/survey.h tools/survey_report.c \
 	tools/timed_run.c tools/timed_run.h
 
-## The library does not export its text routines, so the command has its own copy.
+## The library does not export its text routines or its reader of files, so the command has its own copy.
 noinst_LTLIBRARIES += tools/libtext.la
-tools_libtext_la_SOURCES = lib/platform/text.c
+tools_libtext_la_SOURCES = lib/platform/text.c lib/platform/hash.c $(archive_sources)
 
 if HAVE_CUDA
 command_kernels =

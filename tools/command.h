@@ -15,7 +15,7 @@ struct command {
     int (*run)(char **words, bool json);
 };
 
-extern const struct command info_command, doctor_command, tune_command;
+extern const struct command info_command, doctor_command, tune_command, inspect_command;
 
 /* Says what is wrong with the command line, and returns EXIT_USAGE. */
 int usage_error(const char *format, ...) UMP_PRINTF(1, 2);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = { &info_command, &doctor_command, &tune_command,
-                                                  NULL };
+                                                  &inspect_command, NULL };
 
 struct flags {
     bool help, version, json;

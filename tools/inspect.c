@@ -1,0 +1,103 @@
+/* umpool inspect: what a pool file holds. */
+#include "tools/inspect.h"
+
+#include "tools/command.h"
+#include "tools/json.h"
+#include "tools/output.h"
+#include <stdlib.h>
+
+struct request {
+    const char *path, *pool;
+    bool dot, json;
+};
+
+static int parse(char **words, struct request *request)
+{
+    for (bool options = true; *words; words++) {
+        if (options && !strcmp(*words, "--")) {
+            options = false;
+        } else if (options && !strcmp(*words, "--dot")) {
+            request->dot = true;
+        } else if (options && !strncmp(*words, "--dot=", strlen("--dot="))) {
+            request->dot = true;
+            request->pool = *words + strlen("--dot=");
+        } else if ((options && **words == '-') || request->path) {
+            return usage_error("inspect does not take %s", quoted(*words));
+        } else {
+            request->path = *words;
+        }
+    }
+    if (!request->path)
+        return usage_error("inspect needs a file");
+    return request->dot && request->json ? usage_error("choose --dot or --json") : EXIT_SUCCESS;
+}
+
+static ump_status draw(const struct census *census, const char *name)
+{
+    struct ump_archive *archive = census->archive;
+
+    if (!name)
+        return inspect_draw(census, UMP_NO_ITEM);
+
+    const struct ump_entry *pool = ump_archive_find(archive, name);
+
+    if (!pool || pool->kind != UMP_KIND_POOL)
+        return ump_archive_fail(archive, UMP_ERR_MISMATCH, "it has no pool %s", quoted(name));
+    return inspect_draw(census, (uint32_t)(pool - archive->entries));
+}
+
+static ump_status show(struct ump_archive *archive, const struct request *request)
+{
+    struct census census;
+    ump_status status = census_take(&census, archive);
+
+    if (!status && request->dot)
+        status = draw(&census, request->pool);
+    else if (!status && request->json)
+        inspect_write_json(&census, request->path);
+    else if (!status)
+        inspect_print(&census);
+    census_release(&census);
+    return status;
+}
+
+static void complain(const struct request *request, const char *why)
+{
+    fprintf(stderr, "umpool: cannot %s %s: %s\n", request->dot ? "draw" : "inspect",
+            quoted(request->path), why);
+    if (!request->json)
+        return;
+    json_open(NULL, '{');
+    json_bool("ok", false);
+    json_string("file", request->path);
+    json_string("error", why);
+    json_close('}');
+}
+
+static int run(char **words, bool json)
+{
+    struct request request = { .json = json };
+    struct ump_archive archive;
+
+    if (parse(words, &request))
+        return EXIT_USAGE;
+
+    const bool failed = ump_archive_open(&archive, request.path) || show(&archive, &request);
+
+    if (failed)
+        complain(&request, archive.why);
+    ump_archive_close(&archive);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command inspect_command = {
+    .name = "inspect",
+    .summary = "check a file from ump_save, and show or draw what it holds",
+    .arguments = "[--dot[=POOL]] FILE",
+    .help = "Checks every byte of a file that ump_save wrote. It shows each pool's layout and\n"
+            "occupancy, and how scattered its links and lists are. The exit status is 1 if the\n"
+            "file cannot be read or is damaged.\n\n"
+            "  --dot       draw the pools for Graphviz, if they have at most 1000 nodes\n"
+            "  --dot=POOL  draw only that one\n",
+    .run = run,
+};
