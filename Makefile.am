@@ -61,6 +61,7 @@ include tests/unit/Makefile.inc
 include tests/longruns/Makefile.inc
 include tests/ondouble/Makefile.inc
 include tests/Makefile.inc
+include tests/saving/Makefile.inc
 include tests/ensemble/Makefile.inc
 include legacy/Makefile.inc
 include tests/legacy/cuda/Makefile.inc

@@ -61,7 +61,7 @@ ump_status ump_items_take(struct ump_items *items, const char *call, const struc
 {
     *items = (struct ump_items){ 0 };
     if (!count || count > UMP_NO_ITEM)
-        return REFUSE("%zu is no number of items", count);
+        return REFUSE("there are %s items", count ? "too many" : "no");
     for (size_t i = 0; i < count; i++) {
         const ump_status status = check_item(call, &given[i], i);
 
