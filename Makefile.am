@@ -59,6 +59,7 @@ include tests/double/Makefile.inc
 include tests/standin/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/longruns/Makefile.inc
+include tests/fuzz/Makefile.inc
 include tests/ondouble/Makefile.inc
 include tests/Makefile.inc
 include tests/saving/Makefile.inc

@@ -92,8 +92,9 @@ static const char *skip_quoted(const struct reader *r, const char *text)
 {
     while (*text == '"') {
         text = strchr(text + 1, '"');
-        if (!text++)
+        if (!text)
             fail(r, "a quote is not closed on this line");
+        text++;
     }
     return text;
 }

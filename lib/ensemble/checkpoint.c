@@ -30,7 +30,8 @@ bool ump_snapshot_fits(const struct ump_snapshot *snapshot, const struct ump_ens
     return snapshot->words == ensemble->batch.words && end <= ensemble->config.trials &&
            snapshot->totals[UMP_TOTAL_TRIALS_] == finished->total &&
            snapshot->totals[UMP_TOTAL_OVERFLOWED_] <= finished->total &&
-           snapshot->fingerprint.trials <= UMP_MOST_FINGERPRINT_TRIALS;
+           snapshot->fingerprint.trials <= UMP_MOST_FINGERPRINT_TRIALS &&
+           ump_totals_agree(&ensemble->batch, snapshot->totals);
 }
 
 void ump_snapshot_adopt(struct ump_ensemble *ensemble, struct ump_snapshot *snapshot)

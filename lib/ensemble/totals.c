@@ -35,6 +35,25 @@ static uint128 offered(const struct ump_tally_rule_ *rule, const uint64_t *total
     return count;
 }
 
+static bool tally_agrees(const struct ump_tally_rule_ *rule, const uint64_t *totals)
+{
+    const uint64_t *words = totals + rule->first_word;
+    const uint128 all = offered(rule, totals);
+    uint128 binned = (uint128)words[UMP_TALLY_BELOW_] + words[UMP_TALLY_ABOVE_];
+
+    for (uint32_t bin = 0; bin < rule->bins; bin++)
+        binned += words[UMP_TALLY_BINS_ + bin];
+    return all <= UINT64_MAX && binned == (rule->bins ? all - words[UMP_TALLY_REJECTED_] : 0);
+}
+
+bool ump_totals_agree(const struct ump_batch_ *batch, const uint64_t *totals)
+{
+    for (uint32_t i = 0; i < batch->tally_count; i++)
+        if (!tally_agrees(&batch->tally[i], totals))
+            return false;
+    return true;
+}
+
 static void merge_tally(uint64_t *words, const uint64_t *other, uint32_t bins)
 {
     words[UMP_TALLY_COUNT_] += other[UMP_TALLY_COUNT_];
