@@ -64,10 +64,10 @@ static int hold(struct ump_region *region, size_t bytes)
         if (!error)
             error = ump_device_drain(device, &device->main);
     }
-    if (error) {
+    if (error && !device->failure)
         device->cuda->release(buffer);
+    if (error)
         return error;
-    }
     drop(region);
     region->card = buffer;
     region->held = bytes;

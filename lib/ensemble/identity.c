@@ -71,7 +71,7 @@ ump_status ump_parameters_of(const struct ump_ensemble *ensemble, const char *ve
         put_all(file, ensemble, version);
         uselocale(before);
         failed = ferror(file);
-        failed |= fclose(file) != 0;
+        failed |= fclose(file) != 0 || !parameters->data;
     }
     if (plain)
         freelocale(plain);

@@ -179,9 +179,13 @@ void ump_gpu_trials_stop(struct ump_ensemble *ensemble)
     struct ump_guard guard;
 
     device->held -= ensemble->device_bytes;
-    if (!ensemble->card || ump_device_enter(device, &guard))
+    if (!ensemble->card)
         return;
-    ump_device_drain(device, &device->main);
-    ump_device_note(device, device->cuda->release(ensemble->card));
-    ump_device_leave(device, &guard);
+
+    const bool entered = !ump_device_enter(device, &guard);
+
+    if (!device->failure && !ump_device_drain(device, &device->main))
+        ump_device_note(device, device->cuda->release(ensemble->card));
+    if (entered)
+        ump_device_leave(device, &guard);
 }

@@ -2,6 +2,7 @@
 
 #include "heap/imports.h"
 #include "pool/runtime.h"
+#include <sched.h>
 #include <stdlib.h>
 
 static const struct ump_site *_Atomic settled;
@@ -59,6 +60,8 @@ static int find_card(int wanted, struct ump_site *site)
     int count = 0, error = cuda ? cuda->count(&count) : 0;
 
     site->reason = cuda ? "there is no usable GPU" : "umpool was built without CUDA";
+    if (error == UMP_CUDA_NO_MEMORY)
+        ump_log(UMP_LOG_WARN, "the heap cannot use the GPU: %s", cuda->error_text(error));
     if (error || count <= 0)
         return error;
     if (wanted >= count)
@@ -126,13 +129,15 @@ const struct ump_site *ump_site_settle(void)
     choose(asked, &site);
 
     /* Threads that got here together all take the first one's answer. */
-    struct ump_site *kept = malloc(sizeof *kept);
-    const struct ump_site *none = NULL;
+    static struct ump_site kept;
+    static atomic_flag claimed = ATOMIC_FLAG_INIT;
 
-    if (kept)
-        *kept = site;
-    if (!atomic_compare_exchange_strong(&settled, &none, kept))
-        free(kept);
+    if (!atomic_flag_test_and_set(&claimed)) {
+        kept = site;
+        settled = &kept;
+    }
+    while (!settled)
+        sched_yield();
     return settled;
 }
 

@@ -150,12 +150,19 @@ static int give_to_cuda(struct ump_tract *tract, struct ump_device *device)
     return error;
 }
 
+/* After a refused release. The two errors mean that CUDA does not know the memory any more. */
+static bool is_still_held(const struct ump_device *device, int error)
+{
+    return error && !device->failure && error != UMP_CUDA_INVALID &&
+           error != UMP_CUDA_NOT_REGISTERED;
+}
+
 bool ump_tract_destroy(struct ump_tract *tract, const struct ump_site *site)
 {
     if (ump_tract_is_cudas(tract))
-        return give_to_cuda(tract, site->device) != UMP_CUDA_NOT_PERMITTED;
+        return !is_still_held(site->device, give_to_cuda(tract, site->device));
     if (tract->kind == UMP_TRACT_LOCKED &&
-        set_locked(tract, site->device, false) == UMP_CUDA_NOT_PERMITTED)
+        is_still_held(site->device, set_locked(tract, site->device, false)))
         return false;
     ump_pages_release(tract->region.start, span_of(tract));
     return true;

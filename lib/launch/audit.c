@@ -76,7 +76,8 @@ static struct ump_runner runner_of(const struct ump_party *party)
 {
     const struct ump_member *first = party->of_use[0];
 
-    return (struct ump_runner){ first->pool, first->request.side == UMP_SIDE_DEVICE, 0 };
+    return (struct ump_runner){ .pool = first->pool,
+                                .on_gpu = first->request.side == UMP_SIDE_DEVICE };
 }
 
 /* On the CPU such pages are protected. A map's const node has no other way to it. */

@@ -159,7 +159,7 @@ static int mark_end(struct loan *loan)
     for (unsigned i = 0; i < party->members && !error; i++)
         error =
             ump_hazards_fence(party->member[i].pool, party->member[i].request.access, loan->stream);
-    return error ? party->device->cuda->stream_sync(loan->stream) : 0;
+    return error ? UMP_INSIST(party->device, party->device->cuda->stream_sync(loan->stream)) : 0;
 }
 
 /* `error` is from entering the device, or from marking the end. */
@@ -188,6 +188,9 @@ ump_status ump_end(struct ump_bracket *bracket)
     ump_party_lock(party);
 
     int error = ump_device_enter(party->device, &guard);
+
+    ump_device_give_up(party->device, error);
+
     bool capturing = !error && refuse_capture(loan, "ump_end") == UMP_ERR_UNSUPPORTED;
     ump_status status =
         capturing ? UMP_ERR_UNSUPPORTED : take_back(loan, error ? error : mark_end(loan));

@@ -87,7 +87,7 @@ static int rejoin(struct ump_device *device, ump_stream side)
 {
     int error = ump_device_relay(device, side, device->main.stream);
 
-    return error ? device->cuda->stream_sync(side) : 0;
+    return error ? ump_device_await(device, side) : 0;
 }
 
 int ump_run_in_chunks(struct ump_pool *pool, const struct ump_kernel_ *kernel,
@@ -106,12 +106,14 @@ int ump_run_in_chunks(struct ump_pool *pool, const struct ump_kernel_ *kernel,
         job.end_word = (uint32_t)ump_min(job.first_word + route->chunk_words, whole->end_word);
         /* The kernel adds ref * stride as ever, so a slot of the ring gets a base before itself. */
         job.view[0].base = (char *)((uintptr_t)chunk.card - chunk.offset);
-        error = bring_in(&line, i);
+        /* Once a chunk has run there is no going back. */
+        error = UMP_INSIST(device, bring_in(&line, i));
         if (!error)
-            error = ump_run_on_gpu(pool, kernel, &job);
+            error = *began ? UMP_INSIST(device, ump_run_on_gpu(pool, kernel, &job))
+                           : ump_run_on_gpu(pool, kernel, &job);
         *began |= !error;
         if (!error)
-            error = send_out(&line, i);
+            error = UMP_INSIST(device, send_out(&line, i));
     }
 
     int in_error = error ? rejoin(device, device->in) : 0, out_error = rejoin(device, device->out);

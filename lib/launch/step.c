@@ -7,12 +7,15 @@
 /* An index is less work than the word of 32 slots that the CPU's loop is sized for. */
 #define INDICES_AT_A_TIME 4096
 
+#define QUEUE(runner, call) \
+    ((runner)->committed ? UMP_INSIST((runner)->pool->device, call) : (call))
+
 void ump_step_job(struct ump_runner *runner, const struct ump_kernel_ *kernel, struct ump_job_ *job)
 {
     if (runner->error || job->first_word == job->end_word)
         return;
     if (runner->on_gpu)
-        runner->error = ump_run_on_gpu(runner->pool, kernel, job);
+        runner->error = QUEUE(runner, ump_run_on_gpu(runner->pool, kernel, job));
     else
         ump_run_on_cpu(kernel, job, kernel->form == UMP_FORM_STEP_ ? INDICES_AT_A_TIME : 1);
 }
@@ -45,7 +48,7 @@ void ump_step_zero(struct ump_runner *runner, void *to, size_t bytes)
     if (runner->error || !bytes)
         return;
     if (runner->on_gpu)
-        runner->error = device->cuda->zero(to, bytes, device->main.stream);
+        runner->error = QUEUE(runner, device->cuda->zero(to, bytes, device->main.stream));
     else
         memset(to, 0, bytes);
 }
@@ -57,7 +60,7 @@ void ump_step_copy(struct ump_runner *runner, void *to, const void *from, size_t
     if (runner->error || !bytes)
         return;
     if (runner->on_gpu)
-        runner->error = device->cuda->copy(to, from, bytes, device->main.stream);
+        runner->error = QUEUE(runner, device->cuda->copy(to, from, bytes, device->main.stream));
     else
         memcpy(to, from, bytes);
 }

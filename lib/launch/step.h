@@ -70,6 +70,7 @@ struct ump_runner {
     struct ump_pool *pool; /* locked; for the GPU, its device is entered */
     bool on_gpu;
     int error;
+    bool committed; /* steps have changed a pool, and it is lost unless the rest run too */
 };
 
 /* For each index below `count`, in no order. On the GPU these only queue. */

@@ -12,7 +12,7 @@ static int stock_one(struct ump_pool *pool, const struct ump_request *request,
                      const uint32_t **visit)
 {
     const struct ump_supply_layout layout = ump_supply_layout(pool, pool->used, request->allocs);
-    struct ump_runner runner = { pool, request->side == UMP_SIDE_DEVICE, 0 };
+    struct ump_runner runner = { .pool = pool, .on_gpu = request->side == UMP_SIDE_DEVICE };
     const uint32_t words = (uint32_t)ump_ceil_div(pool->used, 32);
     char *memory = request->view.control_;
     const struct stock stock = {

@@ -148,8 +148,8 @@ static void move(struct ump_task *task, struct work *work)
     step_through_pieces(runner, &compact_write_back, c);
     ump_step(runner, &compact_bitmap, ump_ceil_div(c->view.slots, 32), c);
     ump_step(runner, &compact_order, c->order.length, c);
-    runner->pool->relinks += task->changed;
-    runner->pool->compactions += task->changed;
+    runner->pool->relinks += task->runner.committed;
+    runner->pool->compactions += task->runner.committed;
 }
 
 static ump_status run(struct ump_task *task, void *data)

@@ -127,7 +127,7 @@ uint32_t ump_order_lists(const struct ump_order *order)
 
 static ump_status fetch_word(struct ump_pool *buffer, size_t offset, uint32_t *word)
 {
-    struct ump_runner runner = { buffer, true, 0 };
+    struct ump_runner runner = { .pool = buffer, .on_gpu = true };
     struct ump_guard guard;
 
     runner.error = ump_device_enter(buffer->device, &guard);

@@ -101,7 +101,7 @@ static ump_status prepare(struct ump_task *task, bool on_gpu)
 
     if (status)
         return status;
-    task->runner = (struct ump_runner){ party->of_use[0]->pool, on_gpu, 0 };
+    task->runner = (struct ump_runner){ .pool = party->of_use[0]->pool, .on_gpu = on_gpu };
     for (unsigned i = 0; i < party->uses; i++)
         task->view[i] = ump_pool_view(party->of_use[i]->pool, party->of_use[i]->request.slots);
     if (order && task->algorithm->order_use == UMP_ORDER_BUILDS)
@@ -170,7 +170,7 @@ static ump_status perform(struct ump_task *task, void *data, bool trusted)
     if (began)
         status = task->algorithm->run(task, data);
 
-    const bool ran = !runner->error || task->changed;
+    const bool ran = !runner->error || task->runner.committed;
 
     if (runner->on_gpu) {
         ump_party_note(party, began);
@@ -178,7 +178,7 @@ static ump_status perform(struct ump_task *task, void *data, bool trusted)
             ump_hazards_note(task->order->buffer, order_access(task));
     }
     ump_party_release(party, ran);
-    for (unsigned i = 0; runner->error && task->changed && i < party->members; i++)
+    for (unsigned i = 0; runner->error && task->runner.committed && i < party->members; i++)
         if (party->member[i].request.access & UMP_WRITE)
             ump_loss_declare(party->member[i].pool, runner->error);
     if (runner->error)

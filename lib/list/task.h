@@ -51,7 +51,7 @@ struct ump_task {
     size_t taken;
     struct ump_list *heads_copy;
     uint32_t *verdict;
-    bool heads_sent, changed;
+    bool heads_sent;
 };
 
 /* A task on an order's pool, with that access. `order` may be NULL, which running refuses. */
@@ -77,7 +77,7 @@ void ump_task_return_heads(struct ump_task *task);
 /* Call it after the first of several steps that must all run, or the written pools are lost. */
 static inline void ump_task_changed(struct ump_task *task)
 {
-    task->changed |= !task->runner.error;
+    task->runner.committed |= !task->runner.error;
 }
 
 /* A job for the user's kernel over `count` indices, with the task's views and order. */

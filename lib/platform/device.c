@@ -78,11 +78,22 @@ void ump_device_stop(struct ump_device *device)
     pthread_mutex_destroy(&device->lock);
 }
 
+bool ump_device_may_relent(struct ump_device *device, int error)
+{
+    return ump_device_note(device, error) && !device->failure && error != UMP_CUDA_NOT_PERMITTED;
+}
+
+void ump_device_give_up(struct ump_device *device, int error)
+{
+    if (ump_device_may_relent(device, error))
+        atomic_compare_exchange_strong(&device->failure, &(int){ 0 }, error);
+}
+
 int ump_device_enter(struct ump_device *device, struct ump_guard *guard)
 {
     int failure = device->failure;
 
-    return failure ? failure : ump_device_note(device, device->cuda->enter(device->index, guard));
+    return failure ? failure : UMP_INSIST(device, device->cuda->enter(device->index, guard));
 }
 
 void ump_device_leave(struct ump_device *device, const struct ump_guard *guard)
@@ -99,10 +110,18 @@ int ump_device_note(struct ump_device *device, int error)
     return error;
 }
 
+int ump_device_await(struct ump_device *device, ump_stream stream)
+{
+    const int error = UMP_INSIST(device, device->cuda->stream_sync(stream));
+
+    ump_device_give_up(device, error);
+    return error;
+}
+
 int ump_device_drain(struct ump_device *device, struct ump_queue *queue)
 {
     uint64_t issued = queue->issued, finished = queue->finished;
-    int error = ump_device_note(device, device->cuda->stream_sync(queue->stream));
+    int error = ump_device_await(device, queue->stream);
 
     if (error)
         return error;

@@ -62,6 +62,22 @@ void ump_device_leave(struct ump_device *device, const struct ump_guard *guard);
 /* Marks the device as failed if `error` is fatal, and returns `error`. */
 int ump_device_note(struct ump_device *device, int error);
 
+/* Notes `error`, and tells whether it is one that another try could avoid. */
+bool ump_device_may_relent(struct ump_device *device, int error);
+
+/* Makes a refused call once more, where a refusal would cost a pool its contents. */
+#define UMP_INSIST(device, call)                                                            \
+    __extension__({                                                                         \
+        const int refusal_ = (call);                                                        \
+        ump_device_may_relent(device, refusal_) ? ump_device_note(device, call) : refusal_; \
+    })
+
+/*
+ * For when queued work cannot be waited for. It may still touch any memory that it was given, so
+ * the device counts as failed, whatever the error. 0 is ignored.
+ */
+void ump_device_give_up(struct ump_device *device, int error);
+
 /* Call it after queuing the work. */
 static inline uint64_t ump_queue_ticket(struct ump_queue *queue)
 {
@@ -73,7 +89,8 @@ static inline bool ump_queue_done(struct ump_queue *queue, uint64_t ticket)
     return ticket <= queue->finished;
 }
 
-/* Waits for all that has been queued so far. */
+/* These wait for all that has been queued so far, or give the device up. */
+int ump_device_await(struct ump_device *device, ump_stream stream);
 int ump_device_drain(struct ump_device *device, struct ump_queue *queue);
 
 /* Makes `later` wait for what `earlier` holds now. The caller holds `work`. */

@@ -43,11 +43,12 @@ void ump_platform_release(struct ump_platform *platform)
     pthread_mutex_destroy(&platform->lock);
 }
 
-/* Returns why there is no card, or "". */
+/* Returns why there is no card, or "". A failure may pass, so it is not the final count. */
 static const char *find_cards(struct ump_platform *platform)
 {
     int count = 0, runtime, driver = 0;
 
+    platform->counted = true;
     if (!platform->cuda)
         return "umpool was built without CUDA";
 
@@ -55,11 +56,13 @@ static const char *find_cards(struct ump_platform *platform)
 
     if (error && !platform->cuda->versions(&runtime, &driver) && !driver)
         return "no NVIDIA driver is installed";
+    platform->counted = !error;
     if (error)
         return platform->cuda->error_text(error);
     if (count <= 0)
         return "no GPU is visible";
     platform->cards = calloc((size_t)count, sizeof *platform->cards);
+    platform->counted = platform->cards != NULL;
     if (!platform->cards)
         return "memory ran out while listing the GPUs";
     platform->card_count = count;
@@ -71,7 +74,6 @@ int ump_platform_count(struct ump_platform *platform)
     pthread_mutex_lock(&platform->lock);
     if (!platform->counted)
         platform->no_card_reason = find_cards(platform);
-    platform->counted = true;
     pthread_mutex_unlock(&platform->lock);
     return platform->card_count;
 }

@@ -38,10 +38,11 @@ static int wait_for_all(struct ump_pool *pool, unsigned access)
         if (!blocks(pool, &pool->hazards.fence[i], access))
             continue;
 
-        int error = device->cuda->marker_sync(pool->hazards.fence[i].marker);
+        int error = UMP_INSIST(device, device->cuda->marker_sync(pool->hazards.fence[i].marker));
 
+        ump_device_give_up(device, error);
         if (error)
-            return ump_device_note(device, error);
+            return error;
         remove_fence(pool, i);
     }
     return main_blocks(pool, access) ? ump_device_drain(device, &device->main) : 0;
@@ -65,9 +66,7 @@ int ump_hazards_wait(struct ump_pool *pool, unsigned access)
 
 int ump_hazards_finish(struct ump_pool *pool)
 {
-    int error = ump_hazards_wait(pool, UMP_WRITE);
-
-    return error && !pool->device->failure ? ump_hazards_wait(pool, UMP_WRITE) : error;
+    return ump_hazards_wait(pool, UMP_WRITE);
 }
 
 void ump_hazards_note(struct ump_pool *pool, unsigned access)

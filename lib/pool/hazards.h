@@ -9,7 +9,7 @@
 /* The host waits. */
 int ump_hazards_wait(struct ump_pool *pool, unsigned access);
 
-/* Waits for all, before memory that the work uses goes. So a failed wait gets another try. */
+/* Waits for all, before memory that the work uses goes. */
 int ump_hazards_finish(struct ump_pool *pool);
 
 /* The main stream waits for brackets. */

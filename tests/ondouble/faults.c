@@ -136,12 +136,22 @@ TEST_ON_BOTH(a_refused_launch_loses_nothing)
     }
 }
 
-TEST_ON_BOTH(a_refused_middle_chunk_loses_only_its_pool)
+TEST_ON_BOTH(a_refused_middle_chunk_is_tried_again)
+{
+    struct ump_pool *pool = open_cells("cells", "stream", 4 * MIB);
+
+    dbl_fail_launch(3, cudaErrorLaunchOutOfResources);
+    assert_ok(add(pool, 1));
+    assert_cells(pool, 1);
+}
+
+TEST_ON_BOTH(a_middle_chunk_that_is_refused_twice_loses_only_its_pool)
 {
     struct ump_pool *pool = open_cells("cells", "stream", 4 * MIB);
     struct ump_pool *other = open_cells("other", "prefetch", MIB);
 
     assert_ok(add(other, 1));
+    dbl_fail_named("dbl_launch", 3, cudaErrorLaunchOutOfResources);
     dbl_fail_launch(3, cudaErrorLaunchOutOfResources);
     assert_status(add(pool, 1), UMP_ERR_LOST);
     assert_lost(pool);
