@@ -12,7 +12,7 @@ else
 fuzz_libs = $(FUZZ_MAIN) lib/platform/enqueue.lo lib/libcore.la
 endif
 
-check_PROGRAMS += tests/fuzz/checkpoint tests/fuzz/edges tests/fuzz/options
+check_PROGRAMS += tests/fuzz/checkpoint tests/fuzz/edges tests/fuzz/options tests/fuzz/pools
 TESTS += tests/fuzz/seeds.sh
 EXTRA_DIST += tests/fuzz/fuzz.sh tests/fuzz/seeds.sh tests/fuzz/seeds
 
@@ -26,3 +26,7 @@ tests_fuzz_edges_LDFLAGS = -Wl,--wrap=errx,--wrap=warnx,--wrap=reallocarray
 
 tests_fuzz_options_SOURCES = $(fuzz_support) tests/fuzz/options.c
 tests_fuzz_options_LDADD = $(fuzz_libs)
+
+tests_fuzz_pools_SOURCES = $(fuzz_support) tools/census.c tools/inspect_dot.c \
+	tools/inspect_report.c tools/json.c tests/fuzz/pools.c
+tests_fuzz_pools_LDADD = $(fuzz_libs)

@@ -3,27 +3,20 @@
 
 #include "ensemble/snapshot.h"
 #include "platform/hash.h"
+#include "platform/words.h"
 #include "tests/longruns/dice.h"
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define WORD sizeof(uint64_t)
-#define SIZE_OFFSET 16
-
-static void put(uint8_t *at, uint64_t value)
-{
-    value = htole64(value);
-    memcpy(at, &value, WORD);
-}
+#define SIZE_WORD 2
 
 /* Mends the size and the checksum, which would stop nearly every mutation at the door. */
-static void seal(uint8_t *data, size_t size)
+static void seal(char *data, size_t size)
 {
-    if (size < UMP_SNAPSHOT_HEAD_BYTES + WORD)
+    if (size < UMP_SNAPSHOT_HEAD_BYTES + UMP_WORD)
         return;
-    put(data + SIZE_OFFSET, size);
-    put(data + size - WORD, ump_hash(data, size - WORD, 0));
+    ump_put_word(data, SIZE_WORD, size);
+    ump_put_word(data + size - UMP_WORD, 0, ump_hash(data, size - UMP_WORD, 0));
 }
 
 static void decode_and_encode(const uint8_t *data, size_t size)
@@ -91,7 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     insist(sealed);
     memcpy(sealed, data, size);
-    seal(sealed, size);
+    seal((char *)sealed, size);
     decode_and_encode(data, size);
     decode_and_encode(sealed, size);
     resume(sealed, size);
