@@ -60,6 +60,7 @@ include tests/standin/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/longruns/Makefile.inc
 include tests/fuzz/Makefile.inc
+include tests/failing/Makefile.inc
 include tests/ondouble/Makefile.inc
 include tests/Makefile.inc
 include tests/saving/Makefile.inc

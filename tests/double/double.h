@@ -72,6 +72,12 @@ void dbl_fail_call(unsigned n, cudaError_t error);
  * Several functions can be armed at once. */
 void dbl_fail_named(const char *function, unsigned n, cudaError_t error);
 
+/* Asks `judge`, which must make no CUDA call, what each such call is to return; NULL cancels. */
+void dbl_fail_if(cudaError_t (*judge)(const char *function));
+
+/* Whether this thread is in the double, for wrappers of libc that must leave it alone. */
+bool dbl_is_inside(void);
+
 /* The nth kernel to run from now does not run, and raises sticky error 700; 0 cancels. */
 void dbl_fault_kernel(unsigned n);
 

@@ -13,6 +13,7 @@ struct injection {
 };
 
 static struct injection *injections;
+static cudaError_t (*judge)(const char *function);
 
 static bool is_sticky(cudaError_t error)
 {
@@ -36,7 +37,7 @@ cudaError_t dbl_fail(cudaError_t error)
 
 static cudaError_t injected(void)
 {
-    cudaError_t error = cudaSuccess;
+    cudaError_t error = judge ? judge(dbl_call_name()) : cudaSuccess;
 
     for (struct injection *i = injections; i; i = i->next) {
         if (!i->error || (i->function[0] && strcmp(i->function, dbl_call_name())))
@@ -88,8 +89,15 @@ void dbl_fail_named(const char *function, unsigned n, cudaError_t error)
     inject(function, n, n == 0, error);
 }
 
+void dbl_fail_if(cudaError_t (*new_judge)(const char *function))
+{
+    DBL_LOCKED(NULL);
+    judge = new_judge;
+}
+
 void dbl_errors_reset(void)
 {
+    judge = NULL;
     while (injections) {
         struct injection *i = injections;
         injections = i->next;

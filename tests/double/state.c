@@ -55,6 +55,11 @@ void dbl_unlock(void)
         pthread_mutex_unlock(&mutex);
 }
 
+bool dbl_is_inside(void)
+{
+    return depth > 0;
+}
+
 /* The lock is not taken across a fork, where it would deadlock with the program's own handlers. */
 static void after_fork_in_child(void)
 {

@@ -3,7 +3,7 @@
 
 #include "platform/util.h"
 #include "tests/double/double.h"
-#include <stdlib.h>
+#include <alloca.h>
 #include <string.h>
 
 struct payload {
@@ -58,10 +58,8 @@ int ump_enqueue(const struct ump_kernel_ *kernel, const struct ump_job_ *job)
 {
     struct dbl_range ranges[1 + 2 * UMP_MAX_USES];
     size_t size = sizeof(struct payload) + kernel->args_size;
-    struct payload *payload = malloc(size);
+    struct payload *payload = alloca(size); /* a real launch calls no malloc that could fail */
 
-    if (!payload)
-        return cudaErrorMemoryAllocation;
     payload->cpu = kernel->cpu;
     payload->job = *job;
     memcpy(payload->arguments, job->arguments, kernel->args_size);
@@ -69,7 +67,6 @@ int ump_enqueue(const struct ump_kernel_ *kernel, const struct ump_job_ *job)
     cudaError_t error = dbl_launch(job->stream, kernel->name, run, payload, size, ranges,
                                    list_ranges(kernel, job, ranges));
 
-    free(payload);
     if (error != cudaSuccess)
         (void)cudaGetLastError();
     return (int)error;
