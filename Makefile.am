@@ -64,6 +64,7 @@ include tests/failing/Makefile.inc
 include tests/ondouble/Makefile.inc
 include tests/Makefile.inc
 include tests/saving/Makefile.inc
+include tests/model/Makefile.inc
 include tests/ensemble/Makefile.inc
 include legacy/Makefile.inc
 include tests/legacy/cuda/Makefile.inc

@@ -6,21 +6,23 @@
 
 #include <string.h>
 
-const struct target machine_targets[] = {
+/* A program may bring a longer list. */
+__attribute__((weak)) const struct target machine_targets[] = {
     { "linux", "mirror" },    { "linux", "managed" }, { "windows", "mirror" },
     { "windows", "managed" }, { NULL, NULL },
 };
 
 void machine_begin(const struct target *target)
 {
+    static const char *const profiles[DBL_PROFILE_COUNT] = { "linux",   "hmm",  "grace",
+                                                             "windows", "orin", "thor" };
     struct dbl_config config = dbl_default_config();
 
     if (!UMP_HAVE_MANAGED && !strcmp(target->backend, "managed"))
         skip();
-    if (!strcmp(target->machine, "windows")) {
-        config.profile = DBL_WINDOWS;
-        config.can_use_host_pointer = false;
-    }
+    while (strcmp(target->machine, profiles[config.profile]))
+        require(++config.profile < DBL_PROFILE_COUNT, "no profile is called %s", target->machine);
+    config.can_use_host_pointer &= config.profile != DBL_WINDOWS;
     dbl_reset(&config);
 }
 

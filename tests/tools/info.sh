@@ -4,7 +4,7 @@
 source "${top_srcdir:?run this through make check}/tests/tools/common.sh"
 
 help_lists_subcommands() {
-    exits 0 "$umpool" --help && lines 3 '^  (info|doctor|tune) '
+    exits 0 "$umpool" --help && lines 4 '^  (info|doctor|tune|inspect) '
 }
 
 json_on_either_side() {
