@@ -190,6 +190,12 @@ ump_status ump_draft_append(struct ump_draft *draft, const void *data, size_t by
     return ump_draft_write_at(draft, draft->size, data, bytes);
 }
 
+void ump_draft_hasten(const struct ump_draft *draft)
+{
+    /* The commit's fsync reports any failure. */
+    (void)sync_file_range(draft->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 /* The new file is in place by now, so a failure here cannot be undone and is only a warning. */
 static void sync_folder(const struct ump_draft *draft)
 {

@@ -26,6 +26,9 @@ ump_status ump_draft_append(struct ump_draft *draft, const void *data, size_t by
 ump_status ump_draft_write_at(struct ump_draft *draft, uint64_t offset, const void *data,
                               size_t bytes);
 
+/* Starts the disk on what has been written, without waiting, so that less is left to commit. */
+void ump_draft_hasten(const struct ump_draft *draft);
+
 /* Puts the file on the disk under its name, and ends the draft. */
 ump_status ump_draft_commit(struct ump_draft *draft);
 

@@ -38,6 +38,7 @@ static void seek(struct ump_archive *archive, const struct ump_entry *entry,
 {
     archive->entry = entry;
     archive->rest = section;
+    archive->direct = false;
     archive->checksum = archive->taken = archive->held = 0;
 }
 
@@ -46,41 +47,43 @@ void ump_archive_seek_body(struct ump_archive *archive, const struct ump_entry *
     seek(archive, entry, entry->body);
 }
 
-static ump_status next_block(struct ump_archive *archive)
+static ump_status next_block(struct ump_archive *archive, char *to, size_t bytes)
 {
     struct ump_section *rest = &archive->rest;
-    const size_t bytes = ump_min(rest->bytes, UMP_FILE_BLOCK);
-    const ump_status status = bytes ? fetch(archive, rest->offset, archive->block, bytes)
+    const ump_status status = bytes ? fetch(archive, rest->offset, to, bytes)
                                     : ump_archive_damaged(archive, "a section ends too soon");
 
     if (status)
         return status;
-    archive->checksum = ump_hash(archive->block, bytes, archive->checksum);
+    archive->checksum = ump_hash(to, bytes, archive->checksum);
     rest->offset += bytes;
     rest->bytes -= bytes;
-    if (!rest->bytes && archive->checksum != rest->checksum)
-        return archive->entry ? ump_archive_damaged(archive, "the checksum of '%s' is wrong",
-                                                    archive->entry->name)
-                              : ump_archive_damaged(archive, "the checksum of its table is wrong");
-    archive->taken = 0;
-    archive->held = bytes;
-    return UMP_OK;
+    if (rest->bytes || archive->checksum == rest->checksum)
+        return UMP_OK;
+    if (!archive->entry)
+        return ump_archive_damaged(archive, "the checksum of its table is wrong");
+    return ump_archive_damaged(archive, "the checksum of '%s' is wrong", archive->entry->name);
 }
 
-/* Even whole blocks go by way of the buffer: a system call cannot count on faulting managed pages
- * in. */
 ump_status ump_archive_read_slow(struct ump_archive *archive, char *to, size_t bytes)
 {
-    while (bytes) {
-        const ump_status status = archive->taken < archive->held ? UMP_OK : next_block(archive);
-        const size_t part = ump_min(bytes, archive->held - archive->taken);
+    for (size_t part; bytes; to += part, bytes -= part) {
+        if (archive->taken == archive->held) {
+            part = ump_min(archive->rest.bytes, UMP_FILE_BLOCK);
 
-        if (status)
-            return status;
+            const bool direct = archive->direct && part <= bytes;
+            const ump_status status = next_block(archive, direct ? to : archive->block, part);
+
+            if (status)
+                return status;
+            if (direct)
+                continue;
+            archive->taken = 0;
+            archive->held = part;
+        }
+        part = ump_min(bytes, archive->held - archive->taken);
         memcpy(to, archive->block + archive->taken, part);
         archive->taken += part;
-        to += part;
-        bytes -= part;
     }
     return UMP_OK;
 }

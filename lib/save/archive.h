@@ -44,6 +44,7 @@ struct ump_archive {
     uint64_t checksum;
     char *block;
     size_t taken, held;
+    bool direct; /* set after a seek if a system call may write to the destination */
 
     char why[2 * UMP_MOST_NAME_BYTES]; /* the cause of a failure, such as "it is damaged: ..." */
 };

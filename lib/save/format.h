@@ -94,28 +94,35 @@ static inline bool ump_name_is_good(const char *name, size_t bytes)
     return bytes && bytes <= UMP_MOST_NAME_BYTES;
 }
 
-/* The first slot from `from` on whose bit, once flipped by `flip`, is set; or `slots`. */
-static inline uint32_t ump_find_slot(const uint32_t *live, uint32_t slots, uint32_t from,
-                                     uint32_t flip)
-{
-    for (size_t slot = from; slot < slots; slot = (slot | 31) + 1) {
-        const uint32_t bits = (live[slot / 32] ^ flip) >> slot % 32;
-
-        if (bits)
-            return (uint32_t)ump_min(slot + (size_t)__builtin_ctz(bits), slots);
-    }
-    return slots;
-}
-
 /* Live slots side by side. Start from all zeros. */
 struct ump_stretch {
     uint32_t first, end;
+    uint32_t word, bits; /* the next word, and what is left of the one before */
 };
 
+/*
+ * Gives full words of the bitmap together, and the nodes of others one by one: copies of one size
+ * are faster than fewer whose size cannot be predicted. No bit from `slots` on may be set.
+ */
 static inline bool ump_next_stretch(const uint32_t *live, uint32_t slots,
                                     struct ump_stretch *stretch)
 {
-    stretch->first = ump_find_slot(live, slots, stretch->end, 0);
-    stretch->end = ump_find_slot(live, slots, stretch->first, UINT32_MAX);
-    return stretch->first < slots;
+    const size_t words = ump_ceil_div(slots, 32);
+
+    while (!stretch->bits) {
+        if (stretch->word == words)
+            return false;
+        if (live[stretch->word] == UINT32_MAX) {
+            stretch->first = stretch->word * 32;
+            while (stretch->word < words && live[stretch->word] == UINT32_MAX)
+                stretch->word++;
+            stretch->end = stretch->word * 32;
+            return true;
+        }
+        stretch->bits = live[stretch->word++];
+    }
+    stretch->first = (stretch->word - 1) * 32 + (uint32_t)__builtin_ctz(stretch->bits);
+    stretch->end = stretch->first + 1;
+    stretch->bits &= stretch->bits - 1;
+    return true;
 }

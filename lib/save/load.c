@@ -141,6 +141,8 @@ static ump_status read_nodes(struct ump_archive *archive, const struct ump_entry
         return status;
     ump_slots_adopt(&pool->slots, view.slots);
     ump_archive_seek_body(archive, entry);
+    /* A system call may not be able to fault managed pages in. */
+    archive->direct = !pool->nodes.backend->unified;
     for (struct ump_stretch stretch = { 0 };
          !status && ump_next_stretch(view.live, view.slots, &stretch);)
         status = ump_archive_read(archive, ump_view_at(view, stretch.first),

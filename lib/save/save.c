@@ -10,6 +10,9 @@
 
 #define WHAT "pool file"
 
+/* The disk takes this much while the next is copied and hashed. */
+#define HASTEN_BYTES (16 * UMP_MIB)
+
 struct links {
     struct ump_link *link;
     size_t count;
@@ -35,12 +38,14 @@ static void write_block(struct writer *writer)
         writer->status =
             ump_draft_write_at(&writer->draft, writer->offset, writer->block, writer->held);
         writer->offset += writer->held;
+        if (!writer->status && writer->offset % HASTEN_BYTES < writer->held)
+            ump_draft_hasten(&writer->draft);
     }
     writer->held = 0;
 }
 
 /* What is hashed and written is a copy, so the checksum holds even if the source is changing. */
-static void put(struct writer *writer, const void *data, size_t bytes)
+static inline void put(struct writer *writer, const void *data, size_t bytes)
 {
     for (size_t done = 0, part; done < bytes && !writer->status; done += part) {
         part = ump_min(bytes - done, UMP_FILE_BLOCK - writer->held);
