@@ -15,6 +15,7 @@ void group_churn(void);
 void group_memory(void);
 void group_heap(void);
 void group_cpu(void);
+void group_files(void);
 void group_policies(void);
 void group_oversize(void);
 void group_rank(void);

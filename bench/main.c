@@ -36,6 +36,7 @@ static const struct group {
     { "memory", ANYWHERE(group_memory), "memory held once built, seen from outside the library" },
     { "heap", ANYWHERE(group_heap), "malloc and free of 16 to 256 bytes on the host" },
     { "cpu", ANYWHERE(group_cpu), "the same map without a GPU" },
+    { "files", ANYWHERE(group_files), "save and load a pool of 32-byte nodes, in TMPDIR" },
     { "policies", ON_GPU(group_policies),
       "six patterns under every policy, on a quarter of the nodes" },
     { "oversize", ON_GPU(group_oversize), "a map over four times UMPOOL_DEVICE_LIMIT" },

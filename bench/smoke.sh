@@ -5,8 +5,8 @@ source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
 
 bench=$top_builddir/bench/umpool-bench
 on_double=$top_builddir/bench/umpool-bench-double
-groups=(resident turns launches sparse allocate trials build churn memory heap cpu policies oversize
-    rank scan sort)
+groups=(resident turns launches sparse allocate trials build churn memory heap cpu files policies
+    oversize rank scan sort)
 # Threads that spin between loops would starve the tests that run beside this one.
 export OMP_WAIT_POLICY=passive
 
