@@ -327,7 +327,11 @@ static void transfer(struct world *world,
 
 static void save(struct side *side)
 {
+    const bool stays =
+        uses_backend(side->world->setting, "mirror") && stats_of(side->pool).on_device;
+
     transfer(side->world, ump_save);
+    assert_true(!stays || stats_of(side->pool).on_device);
     side->saved = side->plain;
     side->other->saved = side->other->plain;
     side->world->has_file = true;

@@ -11,6 +11,7 @@ tests_on_double_SOURCES = $(unit_support) tests/support/fixture.c tests/support/
 	tests/ondouble/kernels.c tests/ondouble/kernels.h tests/ondouble/json.c tests/ondouble/json.h \
 	tests/ondouble/patterns.c tests/ondouble/manners.c tests/ondouble/pressure.c \
 	tests/ondouble/platforms.c tests/ondouble/numa.c tests/ondouble/faults.c \
+	tests/ondouble/saving.c tests/support/folder.c \
 	tests/ondouble/brackets.c tests/ondouble/seeing.c
 tests_on_double_LDADD = tests/standin/libumpool-double.la $(CMOCKA_LIBS)
 tests_on_double_LDFLAGS = -no-install

@@ -55,11 +55,11 @@ void every_flipped_byte_is_refused(void **state)
 {
     begin(state);
     for (size_t i = 0; i < size; i++) {
-        bytes[i] ^= (char)(1 << i % 8);
+        ((uint8_t *)bytes)[i] ^= 1u << i % 8;
         replace_file(bytes, size);
         assert_load_refused(PATH, UMP_ERR_CORRUPT,
                             i < UMP_WORD ? "not a file of pools" : "checksum");
-        bytes[i] ^= (char)(1 << i % 8);
+        ((uint8_t *)bytes)[i] ^= 1u << i % 8;
     }
     replace_file(bytes, size);
     assert_it_still_loads();
