@@ -4,9 +4,11 @@ AC_DEFUN([UMP_CUDA_ARCH], [
 AC_ARG_WITH([cuda-arch],
             [AS_HELP_STRING([--with-cuda-arch=LIST],
                             [GPU architectures, such as 90, sm_90 or 80,90 (default: the GPUs
-                             present, else the oldest that nvcc offers, 80 and 90)])])
+                             present, else the oldest from 70 on, 80 and 90)])])
 AC_MSG_CHECKING([which GPU architectures to compile for])
-cuda_offered=$("$NVCC" --list-gpu-code | sed -n ['s/^sm_\([0-9]*\)$/\1/p'] | sort -n | xargs)
+dnl CUDA 12 offers older ones, but the kernels need warps whose threads are scheduled apart.
+cuda_offered=$("$NVCC" --list-gpu-code | sed -n ['s/^sm_\([0-9]*\)$/\1/p'] | sort -n |
+               $AWK '$[]1 >= 70' | xargs)
 AS_IF([test "${with_cuda_arch+given}"], [_UMP_CUDA_ARCH_GIVEN], [_UMP_CUDA_ARCH_DEFAULT])
 
 cuda_archs= CUDA_ARCH_FLAGS=
@@ -29,7 +31,7 @@ for cuda_word in $(AS_ECHO(["$with_cuda_arch"]) | tr ',;' '  '); do
     AS_CASE([" $cuda_offered "],
             [[*" ${cuda_arch%[af]} "*]], [cuda_chosen="$cuda_chosen $cuda_arch"],
             [set +f
-             AC_MSG_ERROR([--with-cuda-arch: '$cuda_word' is not one of nvcc's: $cuda_offered])])
+             AC_MSG_ERROR([--with-cuda-arch: '$cuda_word' is not one of nvcc's from 70 on: $cuda_offered])])
 done
 set +f
 test -n "$cuda_chosen" || AC_MSG_ERROR([--with-cuda-arch needs a list, such as 80,90])
@@ -42,7 +44,7 @@ cuda_present=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/n
 for cuda_arch in $cuda_present; do
     AS_CASE([" $cuda_offered "],
             [*" $cuda_arch "*], [cuda_chosen="$cuda_chosen $cuda_arch"],
-            [AC_MSG_WARN([this nvcc has no target for a GPU that is present (sm_$cuda_arch)])])
+            [AC_MSG_WARN([a GPU that is present (sm_$cuda_arch) is not one of nvcc's from 70 on: $cuda_offered])])
 done
 test -n "$cuda_chosen" || cuda_chosen="${cuda_offered%% *} 80 90"
 ])
