@@ -68,6 +68,8 @@ include tests/model/Makefile.inc
 include tests/ensemble/Makefile.inc
 include legacy/Makefile.inc
 include tests/legacy/cuda/Makefile.inc
+include package/Makefile.inc
+include tests/release/Makefile.inc
 
 ## For tools that parse the sources, such as clang-tidy.
 .PHONY: print-cflags

@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([umpool], [0.1.0])
-AC_CONFIG_SRCDIR([umpool.pc.in])
+AC_CONFIG_SRCDIR([include/umpool.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
@@ -13,8 +13,10 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_PROG_AWK
 AM_PROG_AR
-dnl A static library would compile every kernel a second time.
 LT_INIT([disable-static])
+dnl The library's kernels are weak symbols, which a linker does not take from an archive.
+AS_IF([test "x$enable_static" != xno || test "x$enable_shared" != xyes],
+      [AC_MSG_ERROR([umpool is a shared library only; leave out --enable-static and --disable-shared])])
 
 AC_OPENMP
 AS_IF([test "x$ac_cv_prog_c_openmp" = xunsupported],
@@ -69,13 +71,8 @@ dnl For programs one folder below the build root. They are real executables, not
 dnl scripts, and still find the library when the build folder is copied elsewhere.
 AC_SUBST([PROGRAM_LDFLAGS], ["-no-install '-Wl,-rpath,\$\$ORIGIN/../lib/.libs'"])
 
-AM_COND_IF([HAVE_CUDA], [LEGACY_PC_HOOKS=-lumpool-hooks])
-AC_SUBST([LEGACY_PC_HOOKS])
-
-AC_CONFIG_FILES([Makefile umpool.pc umpool-uninstalled.pc
-                 umpool-legacy.pc umpool-legacy-uninstalled.pc])
-AM_COND_IF([HAVE_CUDA], [AC_CONFIG_FILES([umpool-cuda.pc])])
-AM_COND_IF([HAVE_MPI], [AC_CONFIG_FILES([umpool-mpi.pc umpool-mpi-uninstalled.pc])])
+UMP_PACKAGE
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
 AM_COND_IF([HAVE_CUDA],

@@ -29,5 +29,7 @@ AS_IF([test $have_mpi = yes],
       [test "$with_mpi" = yes], [AC_MSG_ERROR([--with-mpi cannot be met: $mpi_problem])],
       [MPIRUN=])
 AC_SUBST([MPI_CPPFLAGS])
+AS_IF([test $have_mpi = yes], [UMP_HAVE_MPI=1], [UMP_HAVE_MPI=0])
+AC_SUBST([UMP_HAVE_MPI])
 AM_CONDITIONAL([HAVE_MPI], [test $have_mpi = yes])
 ])

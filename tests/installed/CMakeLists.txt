@@ -1,0 +1,27 @@
+# Programs that need the other components, and what find_package must refuse.
+cmake_minimum_required(VERSION 3.20)
+project(components C)
+
+find_package(umpool REQUIRED COMPONENTS legacy OPTIONAL_COMPONENTS mpi)
+set(folder "${umpool_DIR}")
+set(version "${umpool_VERSION}")
+foreach(request "0.0.1" "${version}.1" "0.0.1...<${version}" "COMPONENTS;fortran")
+    find_package(umpool ${request} QUIET NO_DEFAULT_PATH PATHS "${folder}")
+    if(umpool_FOUND)
+        message(FATAL_ERROR "umpool ${version} was taken for ${request}")
+    endif()
+endforeach()
+find_package(umpool 0.0.1...${version} REQUIRED)
+find_package(umpool ${version} EXACT REQUIRED)
+
+add_library(kernels STATIC)
+umpool_add_kernels(kernels relinked_kernels.cu)
+target_compile_definitions(kernels PRIVATE UNUSED BYTES=8)
+target_link_libraries(kernels umpool::legacy)
+add_executable(relinked relinked.c)
+target_link_libraries(relinked kernels)
+
+if(umpool_mpi_FOUND)
+    add_executable(ranks ranks.c)
+    target_link_libraries(ranks PRIVATE umpool::mpi)
+endif()

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# The binary interface. `make update-abi` accepts a change to abi.txt. After a release, only new
+# lines are safe, and the growth of a struct whose size travels with it.
+# shellcheck source=tests/examples/tap.sh
+source "${top_srcdir:?}/tests/examples/tap.sh"
+
+here=$top_srcdir/tests/release
+library=$top_builddir/lib/.libs/libumpool
+
+layouts_are_pinned() {
+    exits 0 bash "$here/describe-abi" && mv out now && exits 0 diff -U0 "$here/abi.txt" now
+}
+
+exported() {
+    nm --defined-only --extern-only "$@" | awk 'NF == 3 && $2 != "A" { print $3 }' |
+        sed 's/@.*//' | sort -u
+}
+
+# declared HEADER...: the functions that they mark for export.
+declared() {
+    cat "$@" | grep -v '^#' | tr '\n' ' ' | grep -oP 'UMP_(HOT_API_|API) [^;]*?\bump_\w+(?=\)?\()' |
+        grep -oP '\w+$' | sort -u
+}
+
+# exports_only_its_api LIBRARY HEADER...
+exports_only_its_api() {
+    exported --dynamic "$1" >exports && declared "${@:2}" >declarations && [[ -s exports ]] &&
+        exits 0 diff declarations exports
+}
+
+# exports_only PATTERN NM-ARGUMENT...
+exports_only() {
+    exported "${@:2}" >exports && [[ -s exports ]] && exits 1 grep -Evx "$1" exports
+}
+
+if [[ $(getconf LONG_BIT) == 64 ]]; then
+    check 'layouts and constants are as in abi.txt' layouts_are_pinned
+else
+    skip 'layouts and constants are as in abi.txt' 'they are pinned for 64 bits'
+fi
+
+mapfile -t headers < <(find "$top_srcdir/include" -name '*.h' ! -name mpi.h)
+check 'libumpool exports the ump_* of its headers, and no more' \
+    exports_only_its_api "$library.so" "${headers[@]}"
+check 'libumpool-legacy exports ump_*, and what takes a block of either owner' \
+    exports_only 'ump_\w+|free|realloc|reallocarray|malloc_usable_size' \
+    --dynamic "$top_builddir/legacy/.libs/libumpool-legacy.so"
+if [[ -f $library-mpi.so ]]; then
+    check 'libumpool-mpi exports the ump_* of its header, and no more' \
+        exports_only_its_api "$library-mpi.so" "$top_srcdir/include/umpool/mpi.h"
+else
+    skip 'libumpool-mpi' 'this build has no MPI'
+fi
+if [[ $UMP_HAVE_CUDA == 1 ]]; then
+    check 'libumpool-hooks defines only ump_*' \
+        exports_only '(__odr_asan\.)?ump_\w+' "$top_builddir/legacy/libumpool-hooks.a"
+else
+    skip 'libumpool-hooks' 'this build has no CUDA'
+fi
+finish
