@@ -1,4 +1,4 @@
-/* Succeeds if it is linked with libumpool-mpi and with MPI. It starts no rank. */
+/* Succeeds if it is linked with libumpool, libumpool-mpi and MPI. It starts no rank. */
 #include <umpool/mpi.h>
 
 int main(void)
@@ -6,5 +6,5 @@ int main(void)
     ump_status (*volatile choose)(MPI_Comm, int *) = ump_mpi_device;
     int started = 1;
 
-    return MPI_Initialized(&started) != MPI_SUCCESS || started || !choose;
+    return MPI_Initialized(&started) != MPI_SUCCESS || started || !choose || !ump_version();
 }
