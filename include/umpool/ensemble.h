@@ -122,11 +122,15 @@ UMP_API ump_status ump_ensemble_info_(const struct ump_ensemble *ensemble,
 UMP_API ump_status ump_ensemble_tally_(const struct ump_ensemble *ensemble, uint32_t index,
                                        struct ump_tally *tally, size_t size);
 
+/* As with stat, the function has its struct's name, which g++ takes for shadowing. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 static inline ump_status ump_ensemble_info(const struct ump_ensemble *ensemble,
                                            struct ump_ensemble_info *info)
 {
     return ump_ensemble_info_(ensemble, info, sizeof *info);
 }
+#pragma GCC diagnostic pop
 
 static inline ump_status ump_ensemble_tally(const struct ump_ensemble *ensemble, uint32_t index,
                                             struct ump_tally *tally)
