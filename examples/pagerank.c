@@ -1,4 +1,4 @@
-/* PageRank over a pool of vertices and a pool of edges, with a list of in-edges for each vertex. */
+/* PageRank over pools of vertices and edges, with a list of in-edges for each vertex. */
 #include "pagerank.h"
 #include "edge_list.h"
 #include "example.h"
@@ -21,8 +21,9 @@ static const char usage[] =
 #define RANK_FORMAT "%.12e"
 
 struct graph {
-    struct ump_pool *vertices, *edges;
-    ump_ref *refs; /* of each vertex of the edge list */
+    struct ump_pool *vertices, *shares, *edges;
+    struct ump_order *order; /* of the lists of in-edges */
+    ump_ref *refs;           /* of each vertex of the edge list */
 };
 
 struct result {
@@ -44,14 +45,17 @@ static struct graph build_graph(const struct edge_list *input)
 {
     const struct ump_pool_config vertex_config = UMP_POOL_CONFIG_UNLINKED(struct vertex);
     const struct ump_pool_config edge_config = UMP_POOL_CONFIG(struct edge, next);
-    struct graph g = { create_pool(vertex_config, "vertices", input->vertex_count),
-                       create_pool(edge_config, "edges", input->edge_count),
-                       resize_array(NULL, input->vertex_count, sizeof(ump_ref)) };
+    const struct ump_pool_config share_config = UMP_POOL_CONFIG_UNLINKED(struct share);
+    struct graph g = { .vertices = create_pool(vertex_config, "vertices", input->vertex_count),
+                       .shares = create_pool(share_config, "shares", input->vertex_count),
+                       .edges = create_pool(edge_config, "edges", input->edge_count),
+                       .refs = resize_array(NULL, input->vertex_count, sizeof(ump_ref)) };
 
+    /* Both pools are filled, so they have the same refs. */
+    must(ump_alloc_many(g.shares, input->vertex_count, g.refs), "allocate the shares");
     must(ump_alloc_many(g.vertices, input->vertex_count, g.refs), "allocate the vertices");
     for (size_t i = 0; i < input->vertex_count; i++)
-        *UMP_AT(struct vertex, g.vertices, g.refs[i]) =
-            (struct vertex){ .rank = 1 / (double)input->vertex_count };
+        *UMP_AT(struct vertex, g.vertices, g.refs[i]) = (struct vertex){ 0 };
 
     for (size_t i = 0; i < input->edge_count; i++) {
         ump_ref from = g.refs[input->edges[i].from], to = g.refs[input->edges[i].to];
@@ -63,21 +67,34 @@ static struct graph build_graph(const struct edge_list *input)
              "link an edge");
         UMP_AT(struct vertex, g.vertices, from)->out_degree++;
     }
+
+    /* Each list becomes contiguous, in whatever order the edges came. */
+    must(ump_order_create(UMP_LISTS_IN(g.edges, g.vertices, struct vertex, in), &g.order),
+         "rank the edges");
+    must(ump_order_compact(g.order, NULL), "compact the edges");
     return g;
 }
 
-/* Both pools stay on the GPU throughout: ump_sum brings back one number and no node. */
+static void settle(struct graph g, double base)
+{
+    must(settle_rank(UMP_USES(UMP_UPDATES(g.vertices), UMP_UPDATES(g.shares)),
+                     (struct iteration){ base }),
+         "iterate");
+}
+
+/* The pools stay on the GPU throughout: ump_sum brings back one number and no node. */
 static void iterate(struct graph g, size_t vertex_count)
 {
+    settle(g, 1 / (double)vertex_count);
     for (int i = 0; i < MAX_ITERATIONS; i++) {
         double dangling, change;
 
-        must(offer_rank(g.vertices, 0), "iterate");
         must(ump_sum(g.vertices, UMP_FIELD(struct vertex, dangling), &dangling), "iterate");
-
-        struct iteration iteration = { (1 - DAMPING + DAMPING * dangling) / (double)vertex_count };
-        must(collect_rank(UMP_USES(UMP_UPDATES(g.vertices), UMP_READS(g.edges)), iteration),
+        must(carry_rank(UMP_USES(UMP_UPDATES(g.edges), UMP_READS(g.shares)), 0), "iterate");
+        must(ump_reduce_to_owners(g.order, UMP_SUM, UMP_FIELD(struct edge, carried),
+                                  UMP_FIELD(struct vertex, inflow)),
              "iterate");
+        settle(g, (1 - DAMPING + DAMPING * dangling) / (double)vertex_count);
         must(ump_sum(g.vertices, UMP_FIELD(struct vertex, change), &change), "iterate");
         if (change < TOLERANCE)
             return;
@@ -151,7 +168,9 @@ int main(int argc, char **argv)
     iterate(g, input.vertex_count);
     print_ranks(g, &input, top);
 
+    ump_order_destroy(g.order);
     must(ump_pool_destroy(g.edges), "destroy the edges");
+    must(ump_pool_destroy(g.shares), "destroy the shares");
     must(ump_pool_destroy(g.vertices), "destroy the vertices");
     free(g.refs);
     edge_list_free(&input);

@@ -1,31 +1,21 @@
-/* One iteration is two launches, so that no vertex reads a field while another writes it. */
+/* No thread walks a list, since a hub's would keep the whole GPU waiting. */
 #include "pagerank.h"
 
 #include <math.h>
 #include <umpool/kernel.h>
 
-UMP_MAP(offer_rank, struct vertex, v, int, unused)
+UMP_EACH(carry_rank, struct edge, e, int, unused)
 {
-    v->share = v->out_degree ? v->rank / v->out_degree : 0;
-    v->dangling = v->out_degree ? 0 : v->rank;
+    e->carried = UMP_VIEW_AT(const struct share, UMP_VIEW(1), e->source)->rank;
 }
 
-/* Not a map, since it reads other nodes. Each vertex walks its own list, so it needs no atomics. */
-UMP_EACH(collect_rank, struct vertex, v, struct iteration, iteration)
+UMP_EACH(settle_rank, struct vertex, v, struct iteration, iteration)
 {
-    const struct ump_view vertices = UMP_VIEW(0), edges = UMP_VIEW(1);
-    double sum = 0, lost = 0;
+    const double rank = iteration.base + DAMPING * v->inflow, change = fabs(rank - v->rank);
+    const uint32_t out_degree = v->out_degree;
 
-    /* Kahan's sum. Rounding over a hub's million edges would keep the change above 1e-12. */
-    UMP_VIEW_FOREACH (const struct edge, e, edges, &v->in) {
-        double term = UMP_VIEW_AT(const struct vertex, vertices, e->source)->share - lost;
-        double next = sum + term;
-
-        lost = (next - sum) - term;
-        sum = next;
-    }
-
-    double rank = iteration.base + DAMPING * sum;
-    v->change = fabs(rank - v->rank);
     v->rank = rank;
+    v->change = change;
+    v->dangling = out_degree ? 0 : rank;
+    UMP_VIEW_AT(struct share, UMP_VIEW(1), UMP_SELF)->rank = out_degree ? rank / out_degree : 0;
 }
