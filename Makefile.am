@@ -54,6 +54,7 @@ include examples/disks/Makefile.inc
 include examples/legacy/Makefile.inc
 include bench/Makefile.inc
 include bench/trials.inc
+include bench/peers.inc
 include tools/Makefile.inc
 include tests/double/Makefile.inc
 include tests/standin/Makefile.inc

@@ -2,7 +2,7 @@
 
 bench_harness = bench/harness.c bench/harness.h
 bench_sources = $(bench_harness) bench/main.c bench/groups.h bench/kernels.h \
-	bench/report.c bench/report.h bench/zones.c bench/zones.h \
+	bench/report.c bench/report.h bench/room.c bench/room.h bench/zones.c bench/zones.h \
 	bench/child.c bench/child.h bench/groups/heap.c bench/groups/files.c \
 	bench/groups/build.c bench/groups/churn.c bench/groups/cpu.c bench/groups/memory.c
 bench_gpu_sources = bench/gpu.c bench/gpu.h \

@@ -51,7 +51,6 @@ static void shuffle(ump_ref *refs, size_t count)
 
 struct chain *chain_create(size_t count, bool shuffled)
 {
-    struct ump_pool_config config = UMP_POOL_CONFIG(struct bead, next);
     struct chain *chain = must_malloc(sizeof *chain);
     const size_t link_bytes = (count + 1) * sizeof(uint32_t);
     struct ump_view view;
@@ -60,9 +59,7 @@ struct chain *chain_create(size_t count, bool shuffled)
                              .nth = must_malloc(link_bytes),
                              .links = must_malloc(link_bytes),
                              .device_links = device_array(link_bytes) };
-    config.backend = settings.backend;
-    config.max_nodes = count;
-    must(ump_pool_create(&config, &chain->pool));
+    chain->pool = open_pool((struct ump_pool_config)UMP_POOL_CONFIG(struct bead, next), count);
     must(ump_alloc_many(chain->pool, count, chain->nth));
     must(ump_host_view(chain->pool, UMP_READ_WRITE, &view));
     if (shuffled)

@@ -18,5 +18,5 @@ UMP_ALONG(check_beads, struct bead, bead, enum bead_check, check)
 
 UMP_MAP(draw_keys, struct bead, bead, uint32_t, round)
 {
-    bead->key = scramble(bead->position + scramble(round));
+    bead->key = key_at(bead->position, round);
 }

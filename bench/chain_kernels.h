@@ -23,6 +23,11 @@ static inline UMP_HOST_DEVICE float amount_at(uint32_t position)
     return position % 4 == 3 ? -3.0f : 1.0f;
 }
 
+static inline UMP_HOST_DEVICE uint32_t key_at(uint32_t position, uint32_t round)
+{
+    return scramble(position + scramble(round));
+}
+
 /* Sets `wrong` in each bead. */
 UMP_DECLARE_ALONG(check_beads, struct bead, enum bead_check);
 

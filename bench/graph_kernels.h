@@ -1,4 +1,4 @@
-/* A graph as in the pagerank example: 8-byte edges, whose lists start in a pool of vertices. */
+/* A graph of 8-byte edges, whose lists start in a pool of vertices. */
 #ifndef BENCH_GRAPH_KERNELS_H
 #define BENCH_GRAPH_KERNELS_H
 

@@ -21,5 +21,10 @@ void group_oversize(void);
 void group_rank(void);
 void group_scan(void);
 void group_sort(void);
+void group_thrust(void);
+void group_async(void);
+void group_pagerank(void);
+void group_worth(void);
+void group_managed(void);
 
 #endif

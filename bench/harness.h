@@ -13,10 +13,11 @@
 struct settings {
     size_t nodes;
     unsigned repeats;
-    bool quick, json;
-    const char *backend; /* of the GPU cases; "host" if they cannot run */
-    const char *no_gpu;  /* why they cannot, or NULL */
-    bool found_none;     /* a GPU was looked for in vain */
+    bool quick, json, oversubscribe;
+    const char *json_file; /* or NULL */
+    const char *backend;   /* of the GPU cases; "host" if they cannot run */
+    const char *no_gpu;    /* why they cannot, or NULL */
+    bool found_none;       /* a GPU was looked for in vain */
     int device;
 };
 

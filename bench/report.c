@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include <errno.h>
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
@@ -15,24 +16,61 @@ struct row {
 static const char *const relations[] = { "", "<=", "<", ">=" };
 
 /* JSON is held back, so that a run that fails prints none. */
-static FILE *json;
-static char *json_text;
-static size_t json_length;
-static const char *group, *separator = "";
+static FILE *json, *json_groups;
+static char *json_text, *groups_text;
+static size_t json_length, groups_length;
+static const char *group, *group_about, *separator = "";
 static unsigned bars_held, bars_missed;
+
+static void write_string(FILE *to, const char *before, const char *text)
+{
+    fprintf(to, "%s\"", before);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c == '"' || *c == '\\')
+            fprintf(to, "\\%c", *c);
+        else if (*c < ' ')
+            fprintf(to, "\\u%04x", *c);
+        else
+            fputc(*c, to);
+    }
+    fputc('"', to);
+}
 
 static void json_string(const char *before, const char *text)
 {
-    fprintf(json, "%s\"", before);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c == '"' || *c == '\\')
-            fprintf(json, "\\%c", *c);
-        else if (*c < ' ')
-            fprintf(json, "\\u%04x", *c);
-        else
-            fputc(*c, json);
-    }
-    fputc('"', json);
+    write_string(json, before, text);
+}
+
+/* The object so far, closed. */
+static void write_object(FILE *to, bool complete)
+{
+    if (fflush(json) || fflush(json_groups))
+        fail("no memory for the report");
+    fprintf(to,
+            "%s\n  ],\n  \"groups\": [%s\n  ],\n  \"bars_held\": %u,\n  \"bars_missed\": %u,\n"
+            "  \"complete\": %s\n}\n",
+            json_text, groups_text, bars_held, bars_missed, complete ? "true" : "false");
+}
+
+static FILE *open_saved(const char *mode)
+{
+    FILE *file = fopen(settings.json_file, mode);
+
+    if (!file)
+        fail("cannot write %s: %s", settings.json_file, strerror(errno));
+    return file;
+}
+
+static void save(bool complete)
+{
+    if (!settings.json_file)
+        return;
+
+    FILE *file = open_saved("w");
+
+    write_object(file, complete);
+    if (ferror(file) || fclose(file))
+        fail("cannot write %s: %s", settings.json_file, strerror(errno));
 }
 
 static void json_open_row(const char *name)
@@ -70,13 +108,11 @@ static void report_options(void)
     for (size_t i = 0; ump_get_option(i, &option); i++) {
         if (!option.from_environment)
             continue;
-        if (json) {
-            json_string(before, option.name);
-            json_string(": ", option.value);
-            before = ", ";
-        } else {
+        json_string(before, option.name);
+        json_string(": ", option.value);
+        before = ", ";
+        if (!settings.json)
             printf("%s=%s\n", option.name, option.value);
-        }
     }
 }
 
@@ -88,16 +124,17 @@ void report_begin(void)
     if (!settings.no_gpu)
         must(ump_get_device(settings.device, &device));
     read_huge_pages(huge_pages);
-    if (!settings.json) {
+    /* A bad path shows at once, and an earlier report lasts until there is something new. */
+    if (settings.json_file)
+        fclose(open_saved("a"));
+    if (!settings.json)
         printf("umpool %s; card: %s; back end: %s; CPU threads: %d; huge pages: %s; nodes: %zu\n"
                "Times are medians. The spread is (max - min) / median.\n",
                ump_version(), device.name, settings.backend, omp_get_max_threads(), huge_pages,
                settings.nodes);
-        report_options();
-        return;
-    }
     json = open_memstream(&json_text, &json_length);
-    if (!json)
+    json_groups = open_memstream(&groups_text, &groups_length);
+    if (!json || !json_groups)
         fail("no memory for the report");
     json_string("{\n  \"version\": ", ump_version());
     json_string(",\n  \"card\": ", device.name);
@@ -112,33 +149,42 @@ void report_begin(void)
 void report_group(const char *name, const char *about)
 {
     group = name;
-    if (!json)
+    group_about = about;
+    if (!settings.json)
         printf("\n%s: %s\n", name, about);
     fflush(stdout);
 }
 
+void report_group_end(double seconds)
+{
+    write_string(json_groups,
+                 ftell(json_groups) ? ",\n    {\"name\": " : "\n    {\"name\": ", group);
+    write_string(json_groups, ", \"about\": ", group_about);
+    fprintf(json_groups, ", \"seconds\": %.3f}", seconds);
+    if (!settings.json)
+        printf("  (%.1f s)\n", seconds);
+    save(false);
+}
+
 void report_end(void)
 {
-    if (json) {
-        fprintf(json, "\n  ],\n  \"bars_held\": %u,\n  \"bars_missed\": %u\n}\n", bars_held,
-                bars_missed);
-        if (fclose(json))
-            fail("no memory for the report");
-        fputs(json_text, stdout);
-        free(json_text);
-    } else {
+    save(true);
+    if (settings.json)
+        write_object(stdout, true);
+    else
         printf("\nBars: %u held, %u missed.\n", bars_held, bars_missed);
-    }
+    fclose(json);
+    fclose(json_groups);
+    free(json_text);
+    free(groups_text);
     if (fflush(stdout) || ferror(stdout))
         fail("cannot write the report");
 }
 
 void report_skip(const char *name, const char *reason)
 {
-    if (!json) {
+    if (!settings.json)
         printf("  %s: skipped (%s)\n", name, reason);
-        return;
-    }
     json_open_row(name);
     json_string(", \"skipped\": ", reason);
     fputc('}', json);
@@ -211,9 +257,8 @@ static void report_row(const struct row *row)
 {
     if (row->bar.kind != BAR_NONE)
         ++*(holds(row) ? &bars_held : &bars_missed);
-    if (json)
-        json_row(row);
-    else
+    json_row(row);
+    if (!settings.json)
         print_row(row);
 }
 
@@ -247,13 +292,12 @@ void report_matrix_row(const char *name, const char *backend, const struct conte
 {
     char text[128];
 
-    if (json) {
-        for (size_t i = 0; i < count; i++) {
-            snprintf(text, sizeof text, "%s / %s", name, cells[i].name);
-            json_row(&(struct row){ text, backend, "ms", .value = in_ms(cells[i].seconds) });
-        }
-        return;
+    for (size_t i = 0; i < count; i++) {
+        snprintf(text, sizeof text, "%s / %s", name, cells[i].name);
+        json_row(&(struct row){ text, backend, "ms", .value = in_ms(cells[i].seconds) });
     }
+    if (settings.json)
+        return;
     if (first) {
         snprintf(text, sizeof text, "ms (spread) [%s]", backend);
         printf("  %-23s", text);

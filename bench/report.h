@@ -1,4 +1,4 @@
-/* Prints figures as text when they come, or as one JSON object at the end. */
+/* Prints figures as text when they come, or as one JSON object at the end, and saves the object. */
 #ifndef BENCH_REPORT_H
 #define BENCH_REPORT_H
 
@@ -23,6 +23,7 @@ struct bar {
 
 void report_begin(void);
 void report_group(const char *name, const char *about);
+void report_group_end(double seconds);
 void report_end(void);
 
 void report_skip(const char *name, const char *reason);

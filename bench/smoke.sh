@@ -6,7 +6,7 @@ source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
 bench=$top_builddir/bench/umpool-bench
 on_double=$top_builddir/bench/umpool-bench-double
 groups=(resident turns launches sparse allocate trials build churn memory heap cpu files policies
-    oversize rank scan sort)
+    oversize rank scan sort thrust async pagerank worth managed)
 # Threads that spin between loops would starve the tests that run beside this one.
 export OMP_WAIT_POLICY=passive
 
@@ -50,6 +50,46 @@ list_group_runs() {
         (($(grep -c "\[$UMPOOL_BACKEND\]" out) == $2 && $(grep -c '; bar ' out) == $3))
 }
 
+# peers_run GROUP ROWS BARS
+peers_run() {
+    list_group_runs "$@" && BENCH_MISS_A_NODE=1 refuses 1 'wrong result' "$on_double" --quick \
+        --nodes 5001 --json --backend "$UMPOOL_BACKEND" "$1"
+}
+
+# Each size has its times, and a number of steps or the lack of one against both CPU ways.
+worth_runs() {
+    exits 0 "$on_double" --quick --nodes 5001 --backend "$UMPOOL_BACKEND" worth &&
+        (($(grep -Ec '^  (1250|5001) nodes  ' out) == 2)) &&
+        (($(grep -Ec 'break-even against .*: ([1-4] steps|skipped .* at 4 steps)' out) == 4))
+}
+
+on_a_small_card() {
+    DBL_DEVICE_BYTES=520M exits 0 "$on_double" --quick --repeats 1 --backend managed "$@"
+}
+
+stays_within_the_card() {
+    UMPOOL_OVERSUBSCRIBE=1 on_a_small_card worth resident &&
+        grep -A 1 '^resident: ' out | grep -q 'skipped .*528 MiB .*--oversubscribe' &&
+        (($(grep -c 'all cases: skipped' out) == 1)) &&
+        on_a_small_card --oversubscribe resident && (($(grep -c '\[managed\]' out) == 3))
+}
+
+saves_json_beside_text() {
+    prints '^churn: ' "$bench" --quick --backend host --save saved.json churn cpu &&
+        python3 - <<'PYTHON'
+import json
+report = json.load(open("saved.json"))
+assert report["complete"] and [group["name"] for group in report["groups"]] == ["churn", "cpu"]
+assert all(group["seconds"] > 0 for group in report["groups"])
+assert "%.5g ms" % report["results"][0]["value"]["median"] in open("out").read()
+PYTHON
+}
+
+saves_what_came_before_a_failure() {
+    BENCH_MISS_A_NODE=1 exits 1 "$on_double" --quick --save saved.json sparse thrust &&
+        grep -q '"name": "sparse"' saved.json && grep -q '"complete": false' saved.json
+}
+
 catches_a_wrong_result() {
     BENCH_MISS_A_NODE=1 refuses 1 'wrong result: 1 of' "$on_double" --quick --json turns
 }
@@ -78,9 +118,11 @@ check "an unknown group" refuses 2 "no group 'nope'" "$bench" nope
 check "an unknown back end" refuses 2 'mirror, managed or host' "$bench" --backend nope
 check "a bad node count" refuses 2 '--nodes takes a number' "$bench" --nodes 5000x
 check "no repeats" refuses 2 '--repeats takes a number' "$bench" --repeats 0
+check "nowhere to save" refuses 1 'cannot write absent/x' "$bench" --quick --save absent/x churn
 check "a full disk" refuses 1 'cannot write' to_full_disk "$bench" --quick churn
 if command -v python3 >/dev/null; then
     check "JSON parses and keeps text" json_keeps_text
+    check "JSON is saved beside the text" saves_json_beside_text
 else
     skip "JSON parses and keeps text" "there is no python3"
 fi
@@ -92,6 +134,15 @@ check_on_double mirror "the trials group runs" trials_run
 for backend in mirror managed; do
     check_on_double $backend "the rank group runs" list_group_runs rank 13 6
     check_on_double $backend "the scan group runs" list_group_runs scan 24 1
+    check_on_double $backend "the thrust group runs" peers_run thrust 6 0
+    check_on_double $backend "the async group runs" list_group_runs async 1 0
+    check_on_double $backend "the pagerank group runs" peers_run pagerank 9 1
+    check_on_double $backend "the worth group runs" worth_runs
 done
+check_on_double managed "the managed group runs" peers_run managed 3 0
+check_on_double managed "a group that may not fit is skipped" stays_within_the_card
+check_on_double mirror "managed memory is only used if asked for" \
+    prints 'all cases: skipped' "$on_double" --quick managed
+check_on_double mirror "a failure leaves the earlier groups saved" saves_what_came_before_a_failure
 check_on_double mirror "a wrong result is an error" catches_a_wrong_result
 finish

@@ -85,24 +85,24 @@ void array_turn(struct zone *array, size_t count, struct history *history)
     history->turns++;
 }
 
-struct ump_pool *dense_pool(size_t count, size_t stride, const char *backend, const char *policy)
+/* A pool that got another back end would make its row's label false. */
+static struct ump_pool *create_as_asked(const struct ump_pool_config *config)
 {
-    struct ump_pool_config config = UMP_POOL_CONFIG_UNLINKED(struct query);
     struct ump_pool *pool;
     struct ump_stats stats;
+
+    must(ump_pool_create(config, &pool));
+    must(ump_pool_stats(pool, &stats));
+    if (strcmp(stats.backend, config->backend))
+        fail("asked for the %s back end and got %s: %s", config->backend, stats.backend,
+             stats.backend_reason);
+    return pool;
+}
+
+static struct ump_pool *filled(struct ump_pool *pool, size_t count)
+{
     ump_ref refs[4096];
 
-    config.node_size = stride;
-    config.backend = backend;
-    config.policy = policy;
-    /* The default reservation, as users have it, unless that may not be enough or not be had. */
-    if (count * stride > (size_t)2 << 30 || !strcmp(backend, "managed"))
-        config.max_nodes = count;
-    must(ump_pool_create(&config, &pool));
-    must(ump_pool_stats(pool, &stats));
-    if (strcmp(stats.backend, backend))
-        fail("asked for the %s back end and got %s: %s", backend, stats.backend,
-             stats.backend_reason);
     for (size_t done = 0; done < count;) {
         const size_t batch = count - done < COUNT_OF(refs) ? count - done : COUNT_OF(refs);
 
@@ -112,6 +112,31 @@ struct ump_pool *dense_pool(size_t count, size_t stride, const char *backend, co
                 fail("a fresh pool gave ref %u as node %zu", refs[i], done);
     }
     return pool;
+}
+
+struct ump_pool *dense_pool(size_t count, size_t stride, const char *backend, const char *policy)
+{
+    struct ump_pool_config config = UMP_POOL_CONFIG_UNLINKED(struct query);
+
+    config.node_size = stride;
+    config.backend = backend;
+    config.policy = policy;
+    /* The default reservation, as users have it, unless that may not be enough or not be had. */
+    if (count * stride > (size_t)2 << 30 || !strcmp(backend, "managed"))
+        config.max_nodes = count;
+    return filled(create_as_asked(&config), count);
+}
+
+struct ump_pool *open_pool(struct ump_pool_config config, size_t max_nodes)
+{
+    config.backend = settings.backend;
+    config.max_nodes = max_nodes;
+    return create_as_asked(&config);
+}
+
+struct ump_pool *full_pool(struct ump_pool_config config, size_t count)
+{
+    return filled(open_pool(config, count), count);
 }
 
 static struct zone *first_zone(struct zones *zones, enum ump_access access)
@@ -221,7 +246,7 @@ void zones_finish(struct zones *zones)
 
 struct zone_list list_create(size_t count)
 {
-    struct zone_list list = { .count = count };
+    struct zone_list list = { .count = count, .batch = 1 };
     struct list_zone **end = &list.head;
 
     /* Merges the free blocks, so that new ones come in address order. */
@@ -232,6 +257,18 @@ struct zone_list list_create(size_t count)
         end = &(*end)->next;
     }
     return list;
+}
+
+double list_time_batch(void *state)
+{
+    struct zone_list *list = state;
+    const double start = now();
+
+    for (unsigned i = 0; i < list->batch; i++)
+        for (struct list_zone *zone = list->head; zone; zone = zone->next)
+            move(&zone->motion, TIME_STEP);
+    list->history.steps += list->batch;
+    return (now() - start) / list->batch;
 }
 
 void list_finish(struct zone_list *list)

@@ -33,6 +33,10 @@ struct zones {
 /* A pool with refs 1 to count and undefined contents. `policy` is NULL for the default. */
 struct ump_pool *dense_pool(size_t count, size_t stride, const char *backend, const char *policy);
 
+/* On the back end of the GPU cases: an empty pool, and one with refs 1 to count. */
+struct ump_pool *open_pool(struct ump_pool_config config, size_t max_nodes);
+struct ump_pool *full_pool(struct ump_pool_config config, size_t count);
+
 struct zones zones_create(size_t count, size_t stride, const char *backend, const char *policy);
 struct ump_stats zones_stats(const struct zones *zones);
 uint64_t zones_bytes_moved(const struct zones *zones);
@@ -62,9 +66,13 @@ struct zone_list {
     struct list_zone *head;
     size_t count;
     struct history history;
+    unsigned batch; /* walks in a sample of list_time_batch */
 };
 
 struct zone_list list_create(size_t count);
+
+/* A sample of a struct zone_list: seconds for one thread to do the map. */
+double list_time_batch(void *state);
 
 /* Checks every zone, and frees it. */
 void list_finish(struct zone_list *list);

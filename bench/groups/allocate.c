@@ -126,13 +126,7 @@ static void check_parcels(struct twin *twin)
 
 static struct ump_pool *open_parcels(uint64_t max_nodes)
 {
-    struct ump_pool_config config = UMP_POOL_CONFIG_UNLINKED(struct parcel);
-    struct ump_pool *pool;
-
-    config.backend = settings.backend;
-    config.max_nodes = max_nodes;
-    must(ump_pool_create(&config, &pool));
-    return pool;
+    return open_pool((struct ump_pool_config)UMP_POOL_CONFIG_UNLINKED(struct parcel), max_nodes);
 }
 
 /* Chance may leave fewer holes than allocations, so the pool has a little room beyond them. */

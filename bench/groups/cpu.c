@@ -2,24 +2,13 @@
 #include "bench/groups.h"
 #include "bench/zones.h"
 
-static double time_walk(void *state)
-{
-    struct zone_list *list = state;
-    const double start = now();
-
-    for (struct list_zone *zone = list->head; zone; zone = zone->next)
-        move(&zone->motion, TIME_STEP);
-    list->history.steps++;
-    return now() - start;
-}
-
 void group_cpu(void)
 {
     struct zone_list list = list_create(settings.nodes);
     struct zones zones = zones_create(settings.nodes, sizeof(struct zone), "host", NULL);
     struct contestant pair[] = {
         { .run = zones_time_batch, .state = &zones },
-        { .name = "one thread walks a malloc list", .run = time_walk, .state = &list },
+        { .name = "one thread walks a malloc list", .run = list_time_batch, .state = &list },
     };
 
     /* The threads sleep during the walk, and a batch keeps their waking from dominating. */

@@ -197,19 +197,6 @@ static double time_graph_compaction(void *state)
     return seconds_to_finish(start, ump_order_compact(g->order, NULL));
 }
 
-static struct ump_pool *full_pool(struct ump_pool_config config, size_t count)
-{
-    ump_ref *refs = must_malloc(count * sizeof *refs);
-    struct ump_pool *pool;
-
-    config.backend = settings.backend;
-    config.max_nodes = count;
-    must(ump_pool_create(&config, &pool));
-    must(ump_alloc_many(pool, count, refs));
-    free(refs);
-    return pool;
-}
-
 static void run_graph(size_t arcs)
 {
     const uint32_t hubs = (uint32_t)(arcs / ARCS_A_HUB + 1);
