@@ -9,3 +9,8 @@ bench_umpool_bench_LDADD += bench/web_kernels.nv.o examples/pagerank_kernels.nv.
 bench_umpool_bench_double_SOURCES += $(bench_peers_sources) bench/csr_bare_double.c \
 	bench/peers_bare_double.c bench/web_kernels.c examples/pagerank_kernels.c
 endif
+
+## Tables and plots from the benchmark's JSON.
+TESTS += bench/figures/test.sh
+EXTRA_DIST += bench/figures/__main__.py bench/figures/plots.py bench/figures/results.py \
+	bench/figures/tables.py bench/figures/wording.py bench/figures/test.sh
