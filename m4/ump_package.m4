@@ -2,6 +2,7 @@
 # Writes the pkg-config files at the top of the build folder, which can then be in PKG_CONFIG_PATH.
 AC_DEFUN([UMP_PACKAGE], [
 dnl With a run path, programs start under any prefix. Distributions want none. nvcc rejects -Wl.
+dnl Only umpool.pc has it, since pkg-config would drop a second -Xlinker and keep its argument.
 AS_CASE([$prefix], [/usr|/usr/], [PC_RUN_PATH=], [PC_RUN_PATH='-Xlinker -rpath=${libdir}'])
 AC_SUBST([PC_RUN_PATH])
 

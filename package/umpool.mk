@@ -26,10 +26,8 @@ ifneq ($(shell $(PKG_CONFIG) --print-errors --exists $(ump_packages) && echo fou
 $(error pkg-config does not find all of: $(ump_packages))
 endif
 
-# One package at a time, because pkg-config may drop a repeated -Xlinker and keep its argument.
-ump_ask = $(foreach package,$(ump_packages),$(shell $(PKG_CONFIG) $1 $(package)))
-UMP_CFLAGS := $(call ump_ask,--cflags)
-UMP_LIBS := $(call ump_ask,--libs)
+UMP_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(ump_packages))
+UMP_LIBS := $(shell $(PKG_CONFIG) --libs $(ump_packages))
 
 ump_c_objects := $(patsubst %.c,%.o,$(filter %.c,$(UMP_KERNELS)))
 ump_cu_objects := $(patsubst %.cu,%.o,$(filter %.cu,$(UMP_KERNELS)))
