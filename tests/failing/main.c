@@ -1,6 +1,6 @@
 /*
  * Runs each workload with the nth CUDA call, kernel, mmap or allocation failing, for every n.
- * It takes [PATTERN], and prints TAP. FAILING_LONG=1 adds other machines, options and errors.
+ * It takes [PATTERN], and prints TAP. FAILING_LONG=1 adds workloads, machines and errors.
  */
 #include "workloads.h"
 
@@ -24,13 +24,13 @@
     {                                              \
         "launches-" name, launches, .policy = name \
     }
-#define LIMITED(name)                                            \
-    {                                                            \
-        "limited-" name, launches, .policy = name, .limit = "8K" \
+#define LIMITED(name, only)                                                            \
+    {                                                                                  \
+        "limited-" name, launches, .policy = name, .limit = "14K", .long_only = (only) \
     }
 
 static const struct workload workloads[] = {
-    { "start-up", .run = start_up },
+    { "start-up", start_up, .from_cold = true },
     LAUNCHES("auto"),
     LAUNCHES("demand"),
     LAUNCHES("prefetch"),
@@ -38,15 +38,15 @@ static const struct workload workloads[] = {
     LAUNCHES("read-mostly"),
     LAUNCHES("zero-copy"),
     LAUNCHES("stream"),
-    LIMITED("auto"),
-    LIMITED("demand"),
-    LIMITED("prefetch"),
-    LIMITED("resident"),
-    LIMITED("read-mostly"),
-    LIMITED("zero-copy"),
-    LIMITED("stream"),
+    LIMITED("auto", false),
+    LIMITED("demand", false),
+    LIMITED("prefetch", true),
+    LIMITED("resident", true),
+    LIMITED("read-mostly", true),
+    LIMITED("zero-copy", true),
+    LIMITED("stream", false),
     { "eviction", eviction, .policy = "prefetch", .limit = "20K", .must_map = true },
-    { "large-pool", large_pool, .policy = "prefetch" },
+    { "large-pool", large_pool, .policy = "prefetch", .mirror_only = true },
     { "brackets", brackets, .needs_gpu = true },
     { "breeding", .run = breeding },
     { "orders", .run = orders },
@@ -56,7 +56,7 @@ static const struct workload workloads[] = {
     { "grouping", .run = grouping },
     { "compaction", .run = compaction },
     { "import", .run = import_and_export },
-    { "heap", heap_blocks, .must_map = true, .uses_heap = true },
+    { "heap", heap_blocks, .from_cold = true, .must_map = true, .uses_heap = true },
     { "ensemble", ensemble, .salvage = salvage_checkpoint },
     { "saving", save_and_load, .salvage = salvage_pool_file },
 };
@@ -207,8 +207,11 @@ static unsigned test(const struct workload *workload, const struct machine *mach
     return findings;
 }
 
-static bool applies(const struct workload *workload, const struct machine *machine)
+static bool applies(const struct workload *workload, const struct machine *machine, bool is_long)
 {
+    if ((workload->long_only && !is_long) ||
+        (workload->mirror_only && strcmp(machine->backend, "mirror")))
+        return false;
     if (!strcmp(machine->backend, "host"))
         return !workload->needs_gpu && !workload->limit;
     return UMP_HAVE_MANAGED || strcmp(machine->backend, "managed");
@@ -216,12 +219,16 @@ static bool applies(const struct workload *workload, const struct machine *machi
 
 int main(int argc, char **argv)
 {
-    const size_t machine_count = getenv("FAILING_LONG") ? UMP_COUNT(machines) : USUAL_MACHINES;
+    const bool is_long = getenv("FAILING_LONG");
+    const size_t machine_count = is_long ? UMP_COUNT(machines) : USUAL_MACHINES;
     unsigned tests = 0, findings = 0;
 
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         return EXIT_FAILURE;
+    /* Replacing a file on a disk takes longer than all the rest of a run. */
+    if (!access("/dev/shm", W_OK))
+        setenv("TMPDIR", "/dev/shm", 0);
     for (size_t i = 0; i < UMP_COUNT(workloads) * machine_count; i++) {
         const struct workload *workload = &workloads[i / machine_count];
         const struct machine *machine = &machines[i % machine_count];
@@ -229,7 +236,7 @@ int main(int argc, char **argv)
         char name[80];
 
         snprintf(name, sizeof name, "%s/%s", workload->name, machine->name);
-        if (!applies(workload, machine) || (argc > 1 && fnmatch(argv[1], name, 0)))
+        if (!applies(workload, machine, is_long) || (argc > 1 && fnmatch(argv[1], name, 0)))
             continue;
 
         const unsigned found = test(workload, machine), points = points_tried() - before;

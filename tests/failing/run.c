@@ -270,6 +270,8 @@ enum ending run_once(const struct workload *workload, struct fault fault, struct
     run.record = record;
     run.step = "the start";
     ump_set_log_handler(hear, NULL);
+    if (!workload->from_cold)
+        expect(!ump_get_system(&(struct ump_system_info){ 0 }), "the library does not start");
     faults_arm(fault);
     if (!setjmp(run.giving_up)) {
         workload->run();

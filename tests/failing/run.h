@@ -34,7 +34,8 @@ struct workload {
     void (*run)(void);
     const char *policy, *limit;
     void (*salvage)(void); /* checks its files, after any ending; may be NULL */
-    bool needs_gpu;
+    bool from_cold;        /* the faults begin before the GPU is started */
+    bool needs_gpu, mirror_only, long_only;
     bool must_map;  /* so it cannot do without page-locking */
     bool uses_heap; /* which lasts as long as the process, and keeps memory for later */
 };

@@ -4,7 +4,7 @@
 #include "kernels.h"
 #include "run.h"
 
-#define ITEMS 190
+#define ITEMS 250
 #define VALUE UMP_FIELD(struct item, value)
 
 /* Two steps: world.pool[index] is made, and filled. The first pool's nodes go into world.lists. */
