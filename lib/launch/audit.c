@@ -105,10 +105,13 @@ static void run_over_read_only(struct ump_runner *runner, const struct ump_party
 
 static void release(struct ump_party *party)
 {
-    if (runner_of(party).on_gpu)
-        party->device->cuda->release(party->audit);
-    else
+    struct ump_device *device = party->device;
+
+    /* After a refused step, those before it are still queued. */
+    if (!runner_of(party).on_gpu)
         free(party->audit);
+    else if (!device->failure && !ump_device_drain(device, &device->main))
+        ump_device_note(device, device->cuda->release(party->audit));
     party->audit = NULL;
 }
 
