@@ -33,7 +33,9 @@ static int move_range(struct ump_pool *pool, struct ump_region *region, bool to_
                                            .bytes = end - from,
                                            .card = region->card + from,
                                            .stream = pool->device->main.stream };
-    int error = ump_hazards_join(pool, UMP_READ);
+    /* Exclusive memory that goes home is taken from the GPU's readers too. */
+    int error = ump_hazards_join(pool, !to_device && ump_region_is_exclusive(region) ? UMP_WRITE
+                                                                                     : UMP_READ);
 
     if (error)
         return error;

@@ -241,6 +241,27 @@ TEST_ON("managed", a_refused_sum_leaves_exclusive_memory_with_its_bracket)
     assert_cells(pool, 0);
 }
 
+TEST_ON("managed", the_host_reads_exclusive_memory_only_after_a_bracket_that_reads_it)
+{
+    struct dbl_config machine = rig_machine();
+    struct ump_bracket bracket;
+    cudaStream_t stream;
+    uint32_t value = 0;
+
+    machine.profile = DBL_WINDOWS;
+    rig_restart(&machine);
+
+    struct ump_pool *pool = open_cells("cells", NULL, MIB);
+
+    assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    assert_ok(ump_begin(&bracket, UMP_USES(UMP_READS(pool)), stream));
+    own_peek(stream, bracket.view[0], &value);
+    assert_ok(ump_end(&bracket));
+    assert_cells(pool, 0);
+    assert_int_equal(value, 1);
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
 TEST_ON_BOTH(a_refused_wait_leaves_no_copy_queued_to_a_dead_buffer)
 {
     struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
