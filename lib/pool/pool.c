@@ -52,8 +52,11 @@ static void release_memory(struct ump_pool *pool)
 {
     struct ump_region *regions[] = { &pool->nodes, &pool->bitmap, &pool->supply };
     struct ump_guard guard;
-    bool entered = pool->device && !ump_device_enter(pool->device, &guard);
+    const int error = pool->device ? ump_device_enter(pool->device, &guard) : 0;
+    const bool entered = pool->device && !error;
 
+    if (error && ump_hazards_pending(pool, UMP_WRITE))
+        ump_device_give_up(pool->device, error);
     ump_hazards_release(pool);
     ump_pace_release(pool);
     for (size_t i = 0; i < UMP_COUNT(regions); i++) {

@@ -44,7 +44,7 @@ static const struct workload workloads[] = {
     LIMITED("resident", true),
     LIMITED("read-mostly", true),
     LIMITED("zero-copy", true),
-    LIMITED("stream", false),
+    LIMITED("stream", true),
     { "eviction", eviction, .policy = "prefetch", .limit = "20K", .must_map = true },
     { "large-pool", large_pool, .policy = "prefetch", .mirror_only = true },
     { "brackets", brackets, .needs_gpu = true },

@@ -262,6 +262,19 @@ TEST_ON("managed", the_host_reads_exclusive_memory_only_after_a_bracket_that_rea
     assert_cuda(cudaStreamDestroy(stream));
 }
 
+TEST_ON_BOTH(a_pool_whose_work_cannot_be_awaited_is_not_freed_under_it)
+{
+    struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
+
+    assert_ok(add(pool, 1));
+    rig_expect_wreck();
+    dbl_fail_named("cudaGetDevice", 0, cudaErrorUnknown);
+    pool_close(pool);
+    dbl_fail_named("cudaGetDevice", 0, cudaSuccess);
+    assert_status(ump_wait(), UMP_ERR_DEVICE);
+    assert_true(dbl_counters().device_bytes > 0);
+}
+
 TEST_ON_BOTH(a_refused_wait_leaves_no_copy_queued_to_a_dead_buffer)
 {
     struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
