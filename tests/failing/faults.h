@@ -35,10 +35,10 @@ struct damage {
 extern struct damage damage;
 
 /* Call it after resetting the double. */
-void faults_arm(struct fault fault);
+void faults_arm(struct fault armed);
 
 /* While they are paused, calls neither fail nor count. */
-void faults_pause(bool paused);
+void faults_pause(bool pause);
 void faults_end(void);
 
 /* For the test's own allocators: counts a call, and tells whether it is to fail. */

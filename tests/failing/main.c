@@ -20,13 +20,13 @@
 #define MOST_FINDINGS 2
 #define SECONDS_TO_HANG 60
 
-#define LAUNCHES(name)                             \
-    {                                              \
-        "launches-" name, launches, .policy = name \
+#define LAUNCHES(name)                               \
+    {                                                \
+        "launches-" name, launches, .policy = (name) \
     }
-#define LIMITED(name, only)                                                            \
-    {                                                                                  \
-        "limited-" name, launches, .policy = name, .limit = "14K", .long_only = (only) \
+#define LIMITED(name, only)                                                              \
+    {                                                                                    \
+        "limited-" name, launches, .policy = (name), .limit = "14K", .long_only = (only) \
     }
 
 static const struct workload workloads[] = {
@@ -63,8 +63,8 @@ static const struct workload workloads[] = {
 
 struct machine {
     const char *name, *backend;
-    enum dbl_profile profile;
     const char *option, *value;
+    enum dbl_profile profile;
     bool other_pointers, other_error;
 };
 

@@ -97,12 +97,13 @@ static ump_status keep(size_t index, void *block)
 void heap_blocks(void)
 {
     const size_t large = 300 << 10;
+    const char *backend = getenv("UMPOOL_BACKEND");
     struct node *head = NULL;
     const struct ump_pointer_list list = UMP_POINTER_LIST(struct node, next, &head);
     size_t count;
 
     faults_pause(true);
-    if (strcmp(getenv("UMPOOL_BACKEND"), "host"))
+    if (backend && strcmp(backend, "host"))
         cudaStreamCreate(&world.stream);
     faults_pause(false);
     STEP(keep(0, ump_calloc(1, sizeof *head)));
