@@ -18,6 +18,7 @@ dnl The library's kernels are weak symbols, which a linker does not take from an
 AS_IF([test "x$enable_static" != xno || test "x$enable_shared" != xyes],
       [AC_MSG_ERROR([umpool is a shared library only; leave out --enable-static and --disable-shared])])
 
+AC_SEARCH_LIBS([dladdr], [dl])
 AC_OPENMP
 AS_IF([test "x$ac_cv_prog_c_openmp" = xunsupported],
       [AC_MSG_ERROR([$CC has no OpenMP; use gcc, or install libomp-dev for clang])])

@@ -41,12 +41,15 @@ lib_libcore_la_SOURCES = \
 	lib/platform/shadow.c lib/platform/shadow.h lib/pool/shadow.c lib/pool/shadow.h \
 	lib/launch/audit.c lib/launch/audit.h lib/launch/audit_steps.h \
 	lib/platform/draft.c lib/platform/draft.h \
+	lib/platform/process.c lib/platform/process.h lib/platform/threads.c lib/platform/threads.h \
+	lib/pool/fork.c lib/pool/fork.h \
 	lib/platform/fence.c lib/platform/fence.h lib/platform/util.h
 
 lib_LTLIBRARIES += lib/libumpool.la
 lib_libumpool_la_SOURCES = lib/platform/enqueue.c
 lib_libumpool_la_LIBADD = lib/libcore.la $(CUDART_LIBS)
-lib_libumpool_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-Bsymbolic-functions \
+## dlclose must leave it loaded: threads, signals and exit all lead back into it.
+lib_libumpool_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-z,defs -Wl,-Bsymbolic-functions \
 	-Wl,--version-script=$(srcdir)/lib/umpool.map
 EXTRA_lib_libumpool_la_DEPENDENCIES = lib/umpool.map
 EXTRA_DIST += lib/umpool.map

@@ -10,6 +10,7 @@ struct ump_region {
     struct ump_stats *stats;   /* of its owner */
     char *host;
     size_t bytes;
+    bool small_pages; /* only, which takes fewer of the mappings that a process may have */
 
     char *card;     /* the GPU's address for its copy */
     size_t held;    /* bytes that have a place on the card */
@@ -22,6 +23,9 @@ struct ump_region {
     size_t extent; /* what the last launch covered; beyond it, the host's bytes are the good ones */
     enum ump_prefer prefer;
     bool read_mostly;
+
+    void *for_child; /* during a fork, a copy of what is exposed and in use */
+    size_t for_child_bytes;
 
     /* The back end's own */
     void *allocation;

@@ -156,7 +156,8 @@ ump_status ump_backend_choose(struct ump_platform *platform, const struct ump_wi
         return status;
     if (choice->device)
         return choose_for_gpu(platform, wish, asked, choice);
-    if (asked)
+    /* What was asked for was meant for the parent. */
+    if (asked && !ump_platform_is_severed())
         return ump_fail(UMP_ERR_UNSUPPORTED, "pool '%s': the %s back end needs a GPU, but %s",
                         wish->pool, asked->name, choice->reason);
     return UMP_OK;

@@ -25,6 +25,7 @@ static int unpin_last(struct ump_region *region)
     int error = ump_device_note(region->device, region->device->cuda->unpin(region->host + start));
 
     if (!error) {
+        ump_pages_inherit(region->host + start, region->exposed - start, true);
         region->pieces--;
         region->exposed = start;
     }
@@ -105,6 +106,8 @@ static int expose(struct ump_region *region, size_t bytes)
         error = cuda->pin(region->host + region->exposed, end - region->exposed);
     if (error)
         return error;
+    /* After a fork, copy-on-write could leave the GPU with the child's page and not ours. */
+    ump_pages_inherit(region->host + region->exposed, end - region->exposed, false);
     ends[region->pieces++] = region->exposed = end;
     if (one_piece && (error = cuda->mapped_address(&mapped, region->host)))
         unpin_last(region);

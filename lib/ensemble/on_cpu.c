@@ -3,6 +3,7 @@
 #include "ensemble/sides.h"
 #include "ensemble/totals.h"
 
+#include "platform/threads.h"
 #include <omp.h>
 #include <string.h>
 #include <umpool/detail/tally.h>
@@ -12,7 +13,7 @@
 ump_status ump_cpu_trials_start(struct ump_ensemble *ensemble)
 {
     struct ump_batch_ *batch = &ensemble->batch;
-    size_t threads = (size_t)omp_get_max_threads();
+    size_t threads = (size_t)ump_cpu_threads();
 
     if (ensemble->config.threads)
         threads = ump_min(threads, ensemble->config.threads);
@@ -31,7 +32,7 @@ void ump_cpu_trials_run(struct ump_ensemble *ensemble)
     const size_t step = ump_ceil_div(batch->count, (size_t)batch->lanes * PIECES_PER_THREAD);
 
     memset(ensemble->fresh, 0, ump_totals_bytes(batch));
-#pragma omp parallel num_threads(batch->lanes)
+#pragma omp parallel num_threads(ump_min(batch->lanes, (size_t)ump_cpu_threads()))
     {
         char *near = ensemble->near + (size_t)omp_get_thread_num() * batch->near_bytes;
         struct ump_batch_ piece = *batch;

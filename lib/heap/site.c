@@ -57,7 +57,7 @@ static struct ump_options read_options(void)
 static int find_card(int wanted, struct ump_site *site)
 {
     const struct ump_cuda *cuda = ump_cuda_calls();
-    int count = 0, error = cuda ? cuda->count(&count) : 0;
+    int count = 0, error = cuda && !ump_platform_is_severed() ? cuda->count(&count) : 0;
 
     site->reason = cuda ? "there is no usable GPU" : "umpool was built without CUDA";
     if (error == UMP_CUDA_NO_MEMORY)

@@ -2,6 +2,7 @@
 #include "launch/audit.h"
 #include "launch/stock.h"
 
+#include "platform/process.h"
 #include "pool/hazards.h"
 #include "pool/loss.h"
 #include <stdlib.h>
@@ -15,7 +16,7 @@ struct loan {
 };
 
 /* A bracket arrives uninitialised, so only this list can tell that it is open already. */
-static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+UMP_PROCESS_LOCK(open_lock);
 static struct loan *open_loans;
 
 static bool is_open(const struct ump_bracket *bracket)

@@ -1,5 +1,6 @@
 #include "launch/prefix.h"
 
+#include "platform/threads.h"
 #include "platform/util.h"
 
 #define PART ((size_t)1 << 16)
@@ -25,7 +26,7 @@ static void prefix_on_cpu(const struct ump_job_ *job)
         add_up(counts, count, 0);
         return;
     }
-#pragma omp parallel for
+#pragma omp parallel for num_threads(ump_cpu_threads())
     for (size_t part = 0; part < parts; part++) {
         uint32_t total = 0;
 
@@ -34,7 +35,7 @@ static void prefix_on_cpu(const struct ump_job_ *job)
         before[part] = total;
     }
     add_up(before, parts, 0);
-#pragma omp parallel for
+#pragma omp parallel for num_threads(ump_cpu_threads())
     for (size_t part = 0; part < parts; part++)
         add_up(counts + part * PART, ump_min(PART, count - part * PART), before[part]);
 }

@@ -1,5 +1,6 @@
 #include "launch/radix.h"
 
+#include "platform/threads.h"
 #include "platform/util.h"
 #include <string.h>
 
@@ -44,7 +45,7 @@ static bool sort_by_digit(const struct ump_job_ *job, struct ump_pairs from, str
     const size_t count = job->end_word, parts = ump_ceil_div(count, PART);
     uint32_t(*counts)[DIGITS] = args->radix.room;
 
-#pragma omp parallel for if (!job->serial && parts > 1)
+#pragma omp parallel for if (!job->serial && parts > 1) num_threads(ump_cpu_threads())
     for (size_t part = 0; part < parts; part++) {
         memset(counts[part], 0, sizeof *counts);
         for (size_t i = part * PART, end = ump_min(i + PART, count); i < end; i++)
@@ -52,7 +53,7 @@ static bool sort_by_digit(const struct ump_job_ *job, struct ump_pairs from, str
     }
     if (!place_parts(counts, parts, count))
         return false;
-#pragma omp parallel for if (!job->serial && parts > 1)
+#pragma omp parallel for if (!job->serial && parts > 1) num_threads(ump_cpu_threads())
     for (size_t part = 0; part < parts; part++)
         for (size_t i = part * PART, end = ump_min(i + PART, count); i < end; i++) {
             const uint32_t key = from.keys[i], at = counts[part][(key >> shift) % DIGITS]++;

@@ -1,7 +1,7 @@
 #include "launch/run.h"
 
+#include "platform/threads.h"
 #include "pool/check.h"
-#include <omp.h>
 
 /* A map over less than this is done before the other threads have woken. */
 #define SERIAL_MAP_BYTES (32 * UMP_KIB)
@@ -22,7 +22,7 @@ static void run_piece(const struct ump_kernel_ *kernel, const struct ump_job_ *j
 /* Nodes that deserve a team are few and slow, so a word of them is too coarse a piece. */
 static void run_node_by_node(const struct ump_kernel_ *kernel, const struct ump_job_ *job)
 {
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) num_threads(ump_cpu_threads())
     for (size_t slot = job->first_word * (size_t)32; slot < job->end_word * (size_t)32; slot++) {
         const uint32_t word = (uint32_t)(slot / 32), bit = job->visit[word] & 1u << slot % 32;
         struct ump_job_ piece = *job;
@@ -36,7 +36,7 @@ static void run_node_by_node(const struct ump_kernel_ *kernel, const struct ump_
 
 void ump_run_on_cpu(const struct ump_kernel_ *kernel, const struct ump_job_ *job, uint32_t unit)
 {
-    size_t words = job->end_word - job->first_word, threads = (size_t)omp_get_max_threads();
+    size_t words = job->end_word - job->first_word, threads = (size_t)ump_cpu_threads();
     size_t step =
         ump_round_up(ump_clamp(words / threads / PIECES_PER_THREAD, 1,
                                MOST_WORDS * (size_t)(kernel->form == UMP_FORM_STEP_ ? 32 : 1)),
@@ -52,7 +52,7 @@ void ump_run_on_cpu(const struct ump_kernel_ *kernel, const struct ump_job_ *job
         run_piece(kernel, job);
         return;
     }
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) num_threads(ump_cpu_threads())
     for (size_t i = 0; i < pieces; i++) {
         struct ump_job_ piece = *job;
 

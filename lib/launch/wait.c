@@ -43,13 +43,15 @@ static ump_status explain(struct ump_runtime *runtime, struct ump_device *device
     }
     pthread_mutex_unlock(&runtime->lock);
 
-    const char *kernel = device->last_kernel, *cause = device->cuda->error_text(error);
+    const char *cause = device->cuda->error_text(error);
 
     if (device->first_loss)
         return ump_fail_again(UMP_ERR_LOST, "%s", device->first_loss);
+    if (error == UMP_CUDA_RESET || error == UMP_CUDA_UNLOADING)
+        return UMP_OK; /* the program ended the context, and that cost no pool */
     ump_record_failure(UMP_ERR_DEVICE, device->failure && atomic_exchange(&device->told, true),
                        "GPU %d failed: %s (CUDA error %d, at or before '%s')", device->index, cause,
-                       error, kernel ? kernel : "the first launch");
+                       error, ump_device_last_kernel(device));
     return UMP_ERR_DEVICE;
 }
 

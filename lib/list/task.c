@@ -293,7 +293,7 @@ static bool wants_gpu(const struct ump_task *task)
     struct ump_pool *pool = task->party.of_use[0]->pool;
     const struct ump_region *nodes = &pool->nodes;
 
-    if (!task->party.device || pool->device->failure)
+    if (!task->party.device || ump_device_check(pool->device))
         return false;
     if (task->kernel && !ump_can_enqueue(task->kernel)) {
         ump_tell_of_cpu_kernel(task->kernel, pool->runtime);

@@ -1,6 +1,7 @@
 #include "platform/cuda.h"
 
 #include "config.h"
+#include "platform/process.h"
 #include "platform/util.h"
 #include <cuda_runtime_api.h>
 #include <stdio.h>
@@ -22,6 +23,10 @@ static int result(cudaError_t error)
 
 static const char *error_text(int error)
 {
+    if (error == UMP_CUDA_FORKED && ump_process_is_child())
+        return UMP_FORKED_TEXT;
+    if (error == UMP_CUDA_RESET)
+        return "the GPU's context was destroyed, as by cudaDeviceReset";
     return cudaGetErrorString((cudaError_t)error);
 }
 
@@ -122,6 +127,42 @@ static int enter(int device, struct ump_guard *guard)
     if (error)
         leave(guard);
     return error;
+}
+
+/* A call of the driver's, without linking to it; or NULL. */
+static void *driver_call(const char *symbol)
+{
+    void *call = NULL;
+
+#if CUDART_VERSION >= 12050
+    result(cudaGetDriverEntryPointByVersion(symbol, &call, 12000, cudaEnableDefault, NULL));
+#elif CUDART_VERSION >= 12000
+    result(cudaGetDriverEntryPoint(symbol, &call, cudaEnableDefault, NULL));
+#else
+    (void)symbol;
+#endif
+    return call;
+}
+
+static void context(struct ump_context *found)
+{
+    int (*get_current)(struct CUctx_st **) = driver_call("cuCtxGetCurrent");
+
+    found->get_id = driver_call("cuCtxGetId");
+    if (!get_current || !found->get_id || get_current(&found->handle) ||
+        found->get_id(found->handle, &found->id))
+        found->handle = NULL;
+}
+
+/* The driver's errors have the runtime's numbers. */
+static int context_fate(const struct ump_context *known)
+{
+    unsigned long long id = known->id;
+    const int error = known->handle ? known->get_id(known->handle, &id) : 0;
+
+    if (error == UMP_CUDA_RESET || error == UMP_CUDA_UNLOADING)
+        return error;
+    return !error && id != known->id ? UMP_CUDA_RESET : 0;
 }
 
 static int memory(size_t *free_bytes, size_t *total_bytes)
@@ -359,8 +400,10 @@ const struct ump_cuda *ump_cuda_calls(void)
         .current = current,
         .traits = traits,
         .name = name,
+        .context_fate = context_fate,
         .enter = enter,
         .leave = leave,
+        .context = context,
         .memory = memory,
         .alloc_device = alloc_device,
         .release = release,

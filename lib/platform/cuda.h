@@ -12,11 +12,22 @@ typedef struct CUevent_st *ump_marker; /* a CUDA event */
 enum {
     UMP_CUDA_INVALID = 1,
     UMP_CUDA_NO_MEMORY = 2,
+    UMP_CUDA_FORKED = 3,
     UMP_CUDA_UNLOADING = 4,
     UMP_CUDA_NOT_READY = 600,
+    UMP_CUDA_RESET = 709,
     UMP_CUDA_NOT_REGISTERED = 713,
     UMP_CUDA_NOT_PERMITTED = 800,
     UMP_CUDA_NOT_SUPPORTED = 801
+};
+
+#define UMP_FORKED_TEXT "a forked child cannot use its parent's GPU"
+
+/* A reset keeps a context's handle, and gives it another id. */
+struct ump_context {
+    struct CUctx_st *handle; /* NULL if the driver does not tell */
+    unsigned long long id;
+    int (*get_id)(struct CUctx_st *handle, unsigned long long *id);
 };
 
 struct ump_gpu_traits {
@@ -57,11 +68,13 @@ struct ump_cuda {
     int (*current)(int *device);
     int (*traits)(int device, struct ump_gpu_traits *traits);
     int (*name)(int device, char *name, size_t size);
+    int (*context_fate)(const struct ump_context *context); /* 0, reset or unloading */
 
     /* The rest is called between these two. Leave only after a successful enter. */
     int (*enter)(int device, struct ump_guard *guard);
     void (*leave)(const struct ump_guard *guard);
 
+    void (*context)(struct ump_context *context);
     int (*memory)(size_t *free_bytes, size_t *total_bytes);
     int (*alloc_device)(void **pointer, size_t bytes);
     int (*alloc_managed)(void **pointer, size_t bytes, bool for_host_only);

@@ -1,5 +1,6 @@
 #include "platform/device.h"
 
+#include "platform/process.h"
 #include "platform/timeline.h"
 #include "platform/util.h"
 #include <stdlib.h>
@@ -52,6 +53,7 @@ int ump_device_start(struct ump_device *device)
     } else {
         pthread_mutex_init(&device->work, NULL);
         pthread_mutex_init(&device->lock, NULL);
+        device->cuda->context(&device->context);
         ump_timeline_start(device);
     }
     ump_device_leave(device, &guard);
@@ -89,9 +91,26 @@ void ump_device_give_up(struct ump_device *device, int error)
         atomic_compare_exchange_strong(&device->failure, &(int){ 0 }, error);
 }
 
+int ump_device_check(struct ump_device *device)
+{
+    const int fate = device->failure ? 0 : device->cuda->context_fate(&device->context);
+
+    /* cudart ends the context as it goes. */
+    if (fate)
+        ump_device_note(device, ump_process_is_ending() ? UMP_CUDA_UNLOADING : fate);
+    return device->failure;
+}
+
+const char *ump_device_last_kernel(const struct ump_device *device)
+{
+    const char *name = device->last_kernel;
+
+    return name ? ump_name_if_loaded(name) : "the first launch";
+}
+
 int ump_device_enter(struct ump_device *device, struct ump_guard *guard)
 {
-    int failure = device->failure;
+    int failure = ump_device_check(device);
 
     return failure ? failure : UMP_INSIST(device, device->cuda->enter(device->index, guard));
 }

@@ -24,6 +24,8 @@ struct ump_device {
     int numa_node; /* for host pages, or -1 */
     struct ump_gpu_traits traits;
     size_t total_bytes;
+    struct ump_context context;
+    struct ump_device *next_retired;
 
     struct ump_queue main;    /* launches, and whole moves */
     struct ump_queue foreign; /* only waits for the work of brackets */
@@ -54,6 +56,12 @@ struct ump_device {
 /* The card's context is made here. `traits` and the members above it must be set. */
 int ump_device_start(struct ump_device *device);
 void ump_device_stop(struct ump_device *device);
+
+/* Its failure, or 0. It also finds a context that has gone, whose handles must not be used. */
+int ump_device_check(struct ump_device *device);
+
+/* For a message. */
+const char *ump_device_last_kernel(const struct ump_device *device);
 
 /* Every CUDA call on a device lies between these. Entering a failed one returns its failure. */
 int ump_device_enter(struct ump_device *device, struct ump_guard *guard);

@@ -1,5 +1,6 @@
 #include "platform/log.h"
 
+#include "platform/process.h"
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -8,7 +9,7 @@
 
 /* The log belongs to the process, since messages are needed before there is a runtime. */
 static atomic_int threshold = UMP_LOG_WARN;
-static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
+UMP_PROCESS_LOCK(handler_lock);
 static ump_log_handler handler;
 static void *handler_data;
 

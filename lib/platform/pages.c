@@ -1,7 +1,10 @@
 #include "platform/pages.h"
 
 #include "platform/util.h"
+#include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <umpool/base.h>
 #include <unistd.h>
 
@@ -12,7 +15,7 @@ size_t ump_page_size(void)
 
 void *ump_pages_reserve(size_t bytes, size_t huge_from)
 {
-    size_t slack = bytes >= UMP_BLOCK ? UMP_BLOCK : 0;
+    size_t slack = bytes >= UMP_BLOCK && huge_from < SIZE_MAX ? UMP_BLOCK : 0;
 
     bytes = ump_round_up(bytes, ump_page_size());
 
@@ -21,21 +24,20 @@ void *ump_pages_reserve(size_t bytes, size_t huge_from)
 
     if (raw == MAP_FAILED)
         return NULL;
-    if (!slack)
-        return raw;
 
-    size_t before = ump_round_up((uintptr_t)raw, UMP_BLOCK) - (uintptr_t)raw;
+    size_t before = slack ? ump_round_up((uintptr_t)raw, UMP_BLOCK) - (uintptr_t)raw : 0;
     char *start = raw + before;
 
     if (before)
         munmap(raw, before);
-    munmap(start + bytes, slack - before);
+    if (slack)
+        munmap(start + bytes, slack - before);
 
     /* Advice only: a kernel without huge pages refuses both. */
     huge_from = ump_min(huge_from, bytes);
     if (huge_from)
         madvise(start, huge_from, MADV_NOHUGEPAGE);
-    if (huge_from < bytes)
+    if (slack && huge_from < bytes)
         madvise(start + huge_from, bytes - huge_from, MADV_HUGEPAGE);
     return start;
 }
@@ -51,4 +53,35 @@ bool ump_pages_protect(void *start, size_t bytes, unsigned access)
     int protection = (access ? PROT_READ : PROT_NONE) | (access & UMP_WRITE ? PROT_WRITE : 0);
 
     return mprotect(start, ump_round_up(bytes, ump_page_size()), protection) == 0;
+}
+
+size_t ump_pages_left(void)
+{
+    struct rlimit limit;
+    char pages[32] = "";
+
+    if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY)
+        return SIZE_MAX;
+
+    const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+
+    if (file >= 0) {
+        (void)!read(file, pages, sizeof pages - 1);
+        close(file);
+    }
+    return limit.rlim_cur - ump_min(limit.rlim_cur, strtoull(pages, NULL, 10) * ump_page_size());
+}
+
+void ump_pages_inherit(void *start, size_t bytes, bool inherit)
+{
+    madvise(start, bytes, inherit ? MADV_DOFORK : MADV_DONTFORK);
+}
+
+bool ump_pages_refill(void *start, size_t bytes, void *pages, size_t page_bytes)
+{
+    if (mmap(start, bytes, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
+        return false;
+    return !pages || mremap(pages, page_bytes, page_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) !=
+                         MAP_FAILED;
 }

@@ -8,10 +8,20 @@ size_t ump_page_size(void);
 
 /*
  * Zeroed addresses that cost memory only once touched, or NULL. A range of 2 MiB or more starts on
- * such a boundary. Bytes from `huge_from` on get huge pages, so small users stay small.
+ * such a boundary. Bytes from `huge_from` on get huge pages, so small users stay small. With
+ * SIZE_MAX it is only aligned to a page, and the kernel can count it as one with its neighbours.
  */
 void *ump_pages_reserve(size_t bytes, size_t huge_from);
 void ump_pages_release(void *start, size_t bytes);
 
 /* `access` is an ump_access, or 0 for none. */
 bool ump_pages_protect(void *start, size_t bytes, unsigned access);
+
+/* The addresses that ulimit -v still allows, or SIZE_MAX. */
+size_t ump_pages_left(void);
+
+/* Whether a forked child gets the range, or a hole there. */
+void ump_pages_inherit(void *start, size_t bytes, bool inherit);
+
+/* Fills such a hole with zeros, and moves `pages` to its start unless that is NULL. */
+bool ump_pages_refill(void *start, size_t bytes, void *pages, size_t page_bytes);

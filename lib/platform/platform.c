@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A parent of this process had started CUDA. */
+static bool severed;
+
 ump_status ump_platform_init(struct ump_platform *platform)
 {
     *platform =
@@ -27,13 +30,46 @@ ump_status ump_platform_init(struct ump_platform *platform)
     return status;
 }
 
+static void retire(struct ump_platform *platform, struct ump_card *card)
+{
+    struct ump_device *device = atomic_exchange(&card->device, NULL);
+
+    if (!device)
+        return;
+    device->next_retired = platform->retired;
+    platform->retired = device;
+}
+
+void ump_platform_after_fork(struct ump_platform *platform)
+{
+    pthread_mutex_init(&platform->lock, NULL);
+    pthread_mutex_init(&platform->numa.lock, NULL);
+    if (!platform->card_count)
+        return;
+    for (int i = 0; i < platform->card_count; i++)
+        retire(platform, &platform->cards[i]);
+    for (struct ump_device *device = platform->retired; device; device = device->next_retired) {
+        device->failure = UMP_CUDA_FORKED;
+        pthread_mutex_init(&device->work, NULL);
+        pthread_mutex_init(&device->lock, NULL);
+    }
+    severed = true;
+    platform->card_count = 0;
+    platform->counted = false;
+}
+
+bool ump_platform_is_severed(void)
+{
+    return severed;
+}
+
 void ump_platform_release(struct ump_platform *platform)
 {
-    for (int i = 0; i < platform->card_count; i++) {
-        struct ump_device *device = platform->cards[i].device;
-
-        if (device)
-            ump_device_stop(device);
+    for (int i = 0; i < platform->card_count; i++)
+        retire(platform, &platform->cards[i]);
+    for (struct ump_device *device = platform->retired, *next; device; device = next) {
+        next = device->next_retired;
+        ump_device_stop(device);
         free(device);
     }
     free(platform->cards);
@@ -51,6 +87,8 @@ static const char *find_cards(struct ump_platform *platform)
     platform->counted = true;
     if (!platform->cuda)
         return "umpool was built without CUDA";
+    if (severed)
+        return UMP_FORKED_TEXT;
 
     int error = platform->cuda->count(&count);
 
@@ -164,6 +202,9 @@ int ump_platform_start(struct ump_platform *platform, int index, struct ump_devi
     int error = ump_platform_describe(platform, index, &card);
 
     pthread_mutex_lock(&platform->lock);
+    /* After a reset the card is as good as new, which it is not after a fault. */
+    if (card->device && ump_device_check(card->device) == UMP_CUDA_RESET)
+        retire(platform, &platform->cards[index]);
     if (!error && !card->device)
         error = start_card(platform, index);
     pthread_mutex_unlock(&platform->lock);

@@ -25,10 +25,15 @@ struct ump_platform {
     atomic_int card_count;
     struct ump_card *cards;
     const char *no_card_reason;
+    struct ump_device *retired; /* whose contexts have gone, though pools may still name them */
 };
 
 ump_status ump_platform_init(struct ump_platform *platform);
 void ump_platform_release(struct ump_platform *platform);
+
+/* In a forked child. If its parent had looked for GPUs, it has none. */
+void ump_platform_after_fork(struct ump_platform *platform);
+bool ump_platform_is_severed(void);
 
 /* If it is 0, no_card_reason says why. */
 int ump_platform_count(struct ump_platform *platform);

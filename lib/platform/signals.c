@@ -1,5 +1,6 @@
 #include "platform/signals.h"
 
+#include "platform/process.h"
 #include "platform/util.h"
 #include <pthread.h>
 #include <signal.h>
@@ -12,7 +13,7 @@
 static const int stoppers[] = { SIGINT, SIGTERM, SIGHUP };
 
 /* Signals belong to the process, and so does this. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+UMP_PROCESS_LOCK(lock);
 static unsigned catchers;
 static atomic_int caught;
 static _Atomic int64_t caught_ms;

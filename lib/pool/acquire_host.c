@@ -1,6 +1,7 @@
 /* Giving a pool to the host, which waits for it. */
 #include "pool/sides.h"
 
+#include "platform/process.h"
 #include "pool/check.h"
 #include "pool/hazards.h"
 #include "pool/loss.h"
@@ -157,7 +158,8 @@ ump_status ump_acquire_for_host(struct ump_pool *pool, unsigned access)
     if (!status)
         ump_shadow_show(pool);
     /* With checks on, the gates stay shut so that every ref comes by to be checked. */
-    if (!status && !pool->runtime->platform.options.check && !pool->cpu_holders) {
+    if (!status && !pool->runtime->platform.options.check && !pool->cpu_holders &&
+        !(pool->nodes.backend->unified && ump_process_is_ending())) {
         __atomic_store_n(&pool->head.open[0], pool->slots.max_nodes, __ATOMIC_RELEASE);
         if (access & UMP_WRITE)
             __atomic_store_n(&pool->head.open[1], pool->slots.max_nodes, __ATOMIC_RELEASE);

@@ -1,6 +1,7 @@
 #include "pool/check.h"
 
 #include "platform/pages.h"
+#include "platform/process.h"
 #include "pool/hazards.h"
 #include <inttypes.h>
 #include <signal.h>
@@ -73,7 +74,7 @@ static void name_fault(const struct ump_runtime *runtime, const char *address)
         int length =
             snprintf(line, sizeof line, "umpool: error: pool '%.200s', ref %zu: %s %.200s\n",
                      pool->name, offset / pool->head.stride, misuse_of(pool),
-                     pool->last_kernel ? pool->last_kernel : "a launch");
+                     pool->last_kernel ? ump_name_if_loaded(pool->last_kernel) : "a launch");
 
         (void)!write(STDERR_FILENO, line, (size_t)length);
     }

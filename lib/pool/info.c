@@ -2,10 +2,10 @@
 #include "config.h"
 
 #include "platform/pages.h"
+#include "platform/threads.h"
 #include "pool/loss.h"
 #include "pool/registry.h"
 #include "pool/room.h"
-#include <omp.h>
 
 /* The first block is in small pages, and the rest in huge ones. */
 static size_t resident_size(const struct ump_region *region, size_t bytes)
@@ -101,10 +101,10 @@ ump_status ump_get_system_(struct ump_system_info *info, size_t size)
                                    .devices = ump_platform_count(platform),
                                    .backend = choice.backend->name,
                                    .backend_reason = choice.reason,
-                                   .cpu_threads = omp_get_max_threads() };
+                                   .cpu_threads = ump_cpu_threads() };
 
     now.no_device_reason = platform->no_card_reason;
-    if (platform->cuda)
+    if (platform->cuda && !ump_platform_is_severed())
         platform->cuda->versions(&now.runtime_version, &now.driver_version);
     ump_copy_out(info, size, &now, sizeof now);
     return UMP_OK;

@@ -1,6 +1,7 @@
 /* The list primitives on the host, with every ref checked before anything is written. */
 #include "pool/acquire.h"
 
+#include "pool/loss.h"
 #include "pool/shadow.h"
 #include <inttypes.h>
 #include <umpool/list.h>
@@ -203,6 +204,11 @@ ump_status ump_list_length(struct ump_pool *pool, const struct ump_list *list, u
 
 ump_status ump_list_free(struct ump_pool *pool, struct ump_list *list)
 {
+    if (list && ump_has_nothing_to_free(pool)) {
+        *list = (struct ump_list)UMP_LIST_INIT;
+        return UMP_OK;
+    }
+
     uint64_t length;
     ump_status status = ump_list_length(pool, list, &length);
 

@@ -1,5 +1,6 @@
 #include "pool/loss.h"
 
+#include "platform/process.h"
 #include "pool/hazards.h"
 #include <stdlib.h>
 #include <string.h>
@@ -19,11 +20,50 @@ void ump_loss_declare(struct ump_pool *pool, int error)
     ump_close_gates(pool);
 }
 
-/* Judged when the pool is next used, so a failure need not lock every pool. */
-static bool went_down_with_device(const struct ump_pool *pool)
+bool ump_loss_of_memory(struct ump_pool *pool)
 {
-    return !pool->nodes.host_current || !pool->bitmap.host_current ||
+    const int failure = pool->nodes.backend->unified ? ump_device_check(pool->device) : 0;
+
+    return failure == UMP_CUDA_RESET || failure == UMP_CUDA_UNLOADING;
+}
+
+/* Judged when the pool is next used, so a failure need not lock every pool. */
+static bool went_down_with_device(struct ump_pool *pool)
+{
+    return ump_loss_of_memory(pool) || !pool->nodes.host_current || !pool->bitmap.host_current ||
            ump_hazards_pending(pool, UMP_READ) || (pool->gpu_holders && pool->held_for_writing);
+}
+
+bool ump_loss_is_harmless(struct ump_pool *pool)
+{
+    struct ump_device *device = pool->device;
+    struct ump_guard guard;
+
+    if (pool->lost_by)
+        return pool->lost_by == UMP_CUDA_FORKED || pool->lost_by == UMP_CUDA_UNLOADING;
+    if (device && ump_process_is_ending() && !ump_device_enter(device, &guard))
+        ump_device_leave(device, &guard);
+    return device && device->failure == UMP_CUDA_UNLOADING && went_down_with_device(pool);
+}
+
+bool ump_has_nothing_to_free(struct ump_pool *pool)
+{
+    if (!pool || !(pool->device ? ump_process_is_ending() || pool->device->failure : pool->lost_by))
+        return false;
+    pthread_mutex_lock(&pool->lock);
+    const bool gone = ump_loss_is_harmless(pool);
+    pthread_mutex_unlock(&pool->lock);
+    return gone;
+}
+
+static ump_status tell_of_fork(struct ump_pool *pool)
+{
+    ump_record_failure(UMP_ERR_LOST, pool->stats.lost,
+                       "pool '%s': this forked child does not have its contents: at the fork it "
+                       "was on the GPU or in use, or memory ran out",
+                       pool->name);
+    pool->stats.lost = true;
+    return UMP_ERR_LOST;
 }
 
 /* ump_wait goes on reporting it after the pool is destroyed. */
@@ -39,17 +79,16 @@ ump_status ump_loss_check(struct ump_pool *pool)
 {
     struct ump_device *device = pool->device;
 
-    if (device && device->failure && went_down_with_device(pool))
+    if (pool->lost_by == UMP_CUDA_FORKED && ump_process_is_child())
+        return tell_of_fork(pool);
+    if (device && ump_device_check(device) && went_down_with_device(pool))
         ump_loss_declare(pool, device->failure);
     if (!device || !pool->lost_by)
         return UMP_OK;
-
-    const char *kernel = device->last_kernel;
-
     ump_record_failure(UMP_ERR_LOST, pool->stats.lost,
                        "pool '%s': its contents are lost: %s (CUDA error %d, at or before '%s')",
                        pool->name, device->cuda->error_text(pool->lost_by), pool->lost_by,
-                       kernel ? kernel : "the first launch");
+                       ump_device_last_kernel(device));
     pool->stats.lost = true;
     if (device->failure && !device->first_loss)
         keep_first_loss(device);

@@ -2,6 +2,7 @@
 #include "pool/acquire.h"
 
 #include "pool/check.h"
+#include "pool/loss.h"
 #include <inttypes.h>
 
 ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref)
@@ -66,6 +67,9 @@ ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs)
 
 static __attribute__((noinline)) ump_status free_slowly(struct ump_pool *pool, ump_ref ref)
 {
+    if (ump_has_nothing_to_free(pool))
+        return UMP_OK;
+
     ump_status status = pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument_in("ump_free");
 
     if (status || ref == UMP_NIL)

@@ -1,6 +1,7 @@
 /* Creating, resetting and destroying pools. */
 #include "pool/pool.h"
 
+#include "platform/pages.h"
 #include "pool/acquire.h"
 #include "pool/check.h"
 #include "pool/declared.h"
@@ -18,6 +19,9 @@
 /* A default reservation is halved when refused, down to this. */
 #define LEAST_RESERVE UMP_MIB
 
+/* Of the addresses left under ulimit -v, since threads, orders and other pools need some too. */
+#define RESERVE_SHARE 4
+
 size_t ump_pool_reach(size_t stride, size_t slots)
 {
     return (stride <= UMP_STAGED_NODE_MAX_ ? ump_round_up(slots, 32) : slots) * stride;
@@ -33,6 +37,7 @@ int ump_pool_add_region(struct ump_pool *pool, struct ump_region *region,
                                    .device = pool->device,
                                    .stats = &pool->stats,
                                    .bytes = bytes,
+                                   .small_pages = region == &pool->bitmap,
                                    .host_current = true };
     int error = backend->unified ? ump_device_enter(pool->device, &guard) : 0;
 
@@ -90,7 +95,10 @@ static bool reserve_most(struct ump_pool *pool, const struct ump_choice *choice,
 {
     if (max_nodes)
         return reserve(pool, choice->backend, (uint32_t)max_nodes);
-    for (size_t bytes = choice->bytes;; bytes /= 2) {
+
+    const size_t share = ump_max(ump_pages_left() / RESERVE_SHARE, LEAST_RESERVE);
+
+    for (size_t bytes = ump_min(choice->bytes, share);; bytes /= 2) {
         size_t slots = ump_clamp(bytes / pool->head.stride, 2, UMP_MAX_NODES + (size_t)1);
 
         if (reserve(pool, choice->backend, (uint32_t)(slots - 1)))
@@ -215,14 +223,12 @@ ump_status ump_pool_create(const struct ump_pool_config *config, struct ump_pool
 static ump_status finish_work(struct ump_pool *pool)
 {
     struct ump_guard guard;
-    int error = pool->device ? ump_device_enter(pool->device, &guard) : 0;
 
-    if (pool->device && !error) {
-        error = ump_hazards_finish(pool);
+    if (pool->device && !ump_device_enter(pool->device, &guard)) {
+        ump_hazards_finish(pool);
         ump_device_leave(pool->device, &guard);
     }
-    /* At exit CUDA may go first, and takes its memory with it. */
-    return error == UMP_CUDA_UNLOADING ? UMP_OK : ump_loss_check(pool);
+    return ump_loss_is_harmless(pool) ? UMP_OK : ump_loss_check(pool);
 }
 
 ump_status ump_pool_destroy(struct ump_pool *pool)
@@ -238,7 +244,8 @@ ump_status ump_pool_destroy(struct ump_pool *pool)
         return status;
     }
     /* Allocations that failed in its kernels are still to be reported. */
-    if (pool->to_report && !(pool->device && pool->device->failure))
+    if (pool->to_report && !ump_loss_is_harmless(pool) &&
+        !(pool->device && ump_device_check(pool->device)))
         ump_acquire_mishaps(pool);
     status = finish_work(pool);
     pool->runtime->pools_to_report -= pool->to_report;

@@ -63,7 +63,8 @@ struct ump_pool {
     uint32_t past_turns;
     const char *last_kernel; /* to name it */
     size_t shown_slots;      /* see shadow.h */
-    int lost_by;             /* a CUDA error */
+    bool held_for_fork, child_inherits;
+    int lost_by; /* a CUDA error */
     struct ump_stats stats;
     char name[];
 };

@@ -2,6 +2,7 @@
 
 #include "platform/log.h"
 #include "platform/options.h"
+#include "platform/process.h"
 #include "policies/policies.h"
 #include <pthread.h>
 #include <stdatomic.h>
@@ -26,7 +27,7 @@ static struct entry entries[64] = {
     { "stream", ump_policy_stream },
 };
 static _Atomic size_t entry_count = BUILT_IN;
-static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+UMP_PROCESS_LOCK(adding);
 
 static const struct entry *find(struct ump_text name)
 {

@@ -1,14 +1,16 @@
 #include "pool/runtime.h"
 
 #include "config.h"
+#include "platform/process.h"
 #include "pool/check.h"
+#include "pool/fork.h"
 #include "pool/pool.h"
 #include "pool/report.h"
 #include "pool/scratch.h"
 #include <stdlib.h>
 #include <string.h>
 
-static pthread_mutex_t instance_lock = PTHREAD_MUTEX_INITIALIZER;
+UMP_PROCESS_LOCK(instance_lock);
 static struct ump_runtime *_Atomic instance;
 static atomic_uint generation;
 
@@ -35,6 +37,27 @@ static __attribute__((destructor)) void after_exit_handlers(void)
 
     if (runtime && runtime->platform.options.check)
         ump_check_leaks(runtime);
+}
+
+/* Managed nodes go with CUDA, so from here on each access asks whether it is still there. */
+static void before_cuda_exits(void)
+{
+    struct ump_runtime *runtime = instance;
+
+    ump_process_note_ending();
+    /* A log handler or a signal handler that exits may hold the lock. */
+    if (!runtime || pthread_mutex_trylock(&runtime->lock))
+        return;
+    for (struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next)
+        for (size_t i = 0; pool->nodes.backend->unified && i < UMP_COUNT(pool->head.open); i++)
+            __atomic_store_n(&pool->head.open[i], 0, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+/* This early, the program's own fork handlers run outside ours, and may use pools. */
+__attribute__((constructor(102))) static void watch_forks(void)
+{
+    pthread_atfork(ump_pools_before_fork, ump_pools_in_parent, ump_pools_in_child);
 }
 
 static ump_status create_instance(void)
@@ -120,6 +143,11 @@ ump_status ump_shutdown(void)
 
 void ump_runtime_add(struct ump_runtime *runtime, struct ump_pool *pool)
 {
+    static atomic_bool exit_hooked;
+
+    /* CUDA has started, so this handler runs before its own. */
+    if (pool->device && !atomic_exchange(&exit_hooked, true) && atexit(before_cuda_exits))
+        exit_hooked = false;
     pthread_mutex_lock(&runtime->lock);
     pool->previous = runtime->last_pool;
     *(pool->previous ? &pool->previous->next : &runtime->first_pool) = pool;

@@ -458,3 +458,17 @@ uint32_t ump_slots_trim(struct ump_slots *slots)
         start_over(slots, words);
     return used;
 }
+
+/* Another thread may have been anywhere in an allocation, but `live` is always right. */
+void ump_slots_after_fork(struct ump_slots *slots)
+{
+    bool torn = pthread_mutex_trylock(&slots->lock) != 0;
+
+    pthread_mutex_init(&slots->lock, NULL);
+    for (uint32_t i = 0; i < slots->cursors_used; i++) {
+        torn |= slots->cursors[i].busy;
+        slots->cursors[i].busy = false;
+    }
+    if (torn)
+        start_over(slots, slots->mark);
+}

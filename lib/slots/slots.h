@@ -68,6 +68,7 @@ uint32_t ump_slots_used(struct ump_slots *slots); /* the highest live ref plus 1
 uint64_t ump_slots_count(struct ump_slots *slots);
 
 /* These need the slots to themselves. */
+void ump_slots_after_fork(struct ump_slots *slots); /* in the child */
 void ump_slots_clear(struct ump_slots *slots);
 /* After `live` was changed from outside, below slot `bound`. Returns as ump_slots_used. */
 uint32_t ump_slots_adopt(struct ump_slots *slots, uint32_t bound);

@@ -197,17 +197,32 @@ static struct dbl_region *any_allocation(int device)
     return region;
 }
 
-cudaError_t cudaDeviceReset(void)
+static void end_context(int device)
 {
-    DBL_CALL();
-    struct dbl_region *region;
-
-    DBL_TRY(dbl_device_uncaptured());
-    DBL_TRY(dbl_run_device(dbl_self.device));
-    while ((region = any_allocation(dbl_self.device))) {
+    for (struct dbl_region *region; (region = any_allocation(device));) {
         dbl_check_unused(region->base, region->bytes); /* by the other device */
         dbl_release(region);
     }
-    dbl_objects_kill(dbl_self.device);
+    dbl_objects_kill(device);
+    dbl.resets[device]++;
+}
+
+cudaError_t cudaDeviceReset(void)
+{
+    DBL_CALL();
+    DBL_TRY(dbl_device_uncaptured());
+    DBL_TRY(dbl_run_device(dbl_self.device));
+    end_context(dbl_self.device);
     return cudaSuccess;
+}
+
+void dbl_unload(void)
+{
+    DBL_LOCKED(NULL);
+    if (dbl.forked)
+        return;
+    dbl_queue_drop();
+    for (int device = 0; device < dbl.config.devices; device++)
+        end_context(device);
+    dbl.unloaded = true;
 }

@@ -84,6 +84,9 @@ void dbl_fault_kernel(unsigned n);
 /* The nth dbl_launch from now is refused, and the error is not sticky; 0 cancels. */
 void dbl_fail_launch(unsigned n, cudaError_t error);
 
+/* What cudart does at exit: every context ends, and later calls give cudaErrorCudartUnloading. */
+void dbl_unload(void);
+
 /* Observation */
 
 /* A violation is a misuse, whether or not CUDA has an error code for it. Running out of memory, a

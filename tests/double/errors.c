@@ -53,7 +53,7 @@ cudaError_t dbl_admit(bool needs_driver)
     dbl.counters.calls++;
     DBL_NEED(dbl_self.mode == DBL_HOST, cudaErrorNotPermitted, "called from a callback or kernel");
     DBL_NEED(!dbl.forked, cudaErrorInitializationError, "called in a forked child");
-    DBL_TRY(dbl_fail(injected()));
+    DBL_TRY(dbl_fail(dbl.unloaded ? cudaErrorCudartUnloading : injected()));
     if (!needs_driver)
         return cudaSuccess;
     DBL_TRY(dbl_fail(dbl.config.count_error));

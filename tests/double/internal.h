@@ -69,7 +69,8 @@ struct dbl_state {
     uint64_t clock_ns;      /* made up, for events */
     unsigned fault_kernel, fail_launch;
     cudaError_t launch_error, sticky;
-    bool used, forked;
+    bool used, forked, unloaded;
+    unsigned resets[DBL_MAX_DEVICES];
     struct dbl_region *regions;
     struct dbl_stream *streams, *legacy[DBL_MAX_DEVICES];
 };

@@ -1,4 +1,5 @@
-/* The driver's virtual memory calls, which are reached through cudaGetDriverEntryPoint. */
+/* The driver's calls for virtual memory and contexts, which are reached through
+ * cudaGetDriverEntryPoint. */
 #include "internal.h"
 
 #include <cuda.h>
@@ -202,6 +203,24 @@ static cudaError_t unmap(CUdeviceptr address, size_t size)
     return cudaSuccess;
 }
 
+/* These two only read the host's books, so they are not counted and cannot be made to fail. */
+static CUresult get_context(CUcontext *context)
+{
+    DBL_LOCKED("cuCtxGetCurrent");
+    *context = (CUcontext)&dbl.resets[dbl_self.device];
+    return CUDA_SUCCESS;
+}
+
+static CUresult get_context_id(CUcontext context, unsigned long long *id)
+{
+    if (dbl.forked)
+        dbl_violation("cuCtxGetId: called in a forked child");
+    if (dbl.forked || dbl.unloaded)
+        return dbl.forked ? CUDA_ERROR_NOT_INITIALIZED : CUDA_ERROR_DEINITIALIZED;
+    *id = *(const unsigned *)context;
+    return CUDA_SUCCESS;
+}
+
 static cudaError_t look_up(const char *symbol, void **function, unsigned version,
                            unsigned long long flags, enum cudaDriverEntryPointQueryResult *status)
 {
@@ -210,6 +229,8 @@ static cudaError_t look_up(const char *symbol, void **function, unsigned version
         void *function;
         unsigned since;
     } entries[] = {
+        { "cuCtxGetCurrent", get_context, 4000 },
+        { "cuCtxGetId", get_context_id, 12000 },
         { "cuDeviceGetAttribute", get_attribute, 2000 },
         { "cuMemGetAllocationGranularity", get_granularity, 10020 },
         { "cuMemAddressReserve", reserve, 10020 },
