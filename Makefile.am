@@ -63,6 +63,7 @@ include tests/longruns/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/failing/Makefile.inc
 include tests/ondouble/Makefile.inc
+include tests/life/Makefile.inc
 include tests/Makefile.inc
 include tests/saving/Makefile.inc
 include tests/model/Makefile.inc

@@ -1,0 +1,93 @@
+/* The system's limits on addresses and on mappings. */
+#include "life.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MIB ((size_t)1 << 20)
+
+/* The double's books are plain lists. */
+#ifdef ON_DOUBLE
+#define POOLS 300
+#else
+#define POOLS 10000
+#endif
+
+static size_t addresses_in_use(void)
+{
+    FILE *file = fopen("/proc/self/statm", "r");
+    char line[128];
+
+    EXPECT(file && fgets(line, sizeof line, file) && !fclose(file));
+    return strtoul(line, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static size_t mappings(void)
+{
+    FILE *file = fopen("/proc/self/maps", "r");
+    size_t lines = 0;
+
+    EXPECT(file);
+    for (int c; (c = getc(file)) != EOF;)
+        lines += c == '\n';
+    fclose(file);
+    return lines;
+}
+
+/* The limit has no room for the stacks of all the threads, nor for one default reservation. */
+void low_address_limit(void)
+{
+    struct ump_pool_config large = UMP_POOL_CONFIG(struct cell, next);
+    const size_t limit = addresses_in_use() + 512 * MIB;
+    struct ump_pool *refused;
+
+#ifndef ON_DOUBLE
+    unsetenv("UMPOOL_BACKEND"); /* the real CUDA cannot start in so few addresses */
+#endif
+    EXPECT(!setrlimit(RLIMIT_AS, &(struct rlimit){ limit, limit }));
+    omp_set_num_threads(128);
+
+    struct cells cells[] = { make_cells(MANY), make_cells(MANY), make_cells(MANY) };
+
+    for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
+        exercise(&cells[i]);
+    large.max_nodes = 1u << 30;
+    EXPECT(ump_pool_create(&large, &refused) == UMP_ERR_NOMEM && last_message_has("ulimit -v"));
+    for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
+        finish_cells(&cells[i]);
+}
+
+/* All link into one pool and allocate in kernels, and the card has room for a fraction of them. */
+void many_small_pools(void)
+{
+    static struct cells cells[POOLS];
+    uint64_t count;
+
+    setenv("UMPOOL_DEVICE_LIMIT", "1M", 1);
+    if (backend_is("managed"))
+        unsetenv("UMPOOL_BACKEND"); /* it would warn of each that gets the mirror */
+
+    struct cells parents = make_cells(FEW);
+    const size_t before = mappings();
+
+    for (size_t i = 0; i < POOLS; i++) {
+        cells[i] = make_cells(FEW);
+        OK(ump_pool_add_link(cells[i].pool, offsetof(struct cell, cargo), 1, parents.pool));
+        raise_cells(&cells[i]);
+        OK(breed(UMP_USES(UMP_READS(parents.pool), UMP_ALLOCATES(cells[i].pool, FEW - (i == 7))),
+                 0));
+    }
+    EXPECT(ump_wait() == UMP_ERR_FULL && last_message_has("1 allocations failed"));
+    OK(ump_wait());
+    /* Linux allows 65,530. The double and the checks have mappings of their own. */
+    EXPECT(!backend_is("host") || mappings() - before <= (size_t)5 * POOLS + 100);
+    for (size_t i = 0; i < POOLS; i++) {
+        OK(ump_pool_count(cells[i].pool, &count));
+        EXPECT(count == 2 * FEW - (i == 7));
+        finish_cells(&cells[i]);
+    }
+    finish_cells(&parents);
+}
