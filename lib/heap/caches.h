@@ -5,6 +5,7 @@
 #pragma once
 
 #include "heap/slabs.h"
+#include "platform/threads.h"
 
 struct ump_stack {
     struct ump_block *top, *bottom, *limit;
@@ -33,18 +34,6 @@ struct ump_seat {
 };
 
 extern __attribute__((visibility("hidden"))) struct ump_seat ump_seats[1 + (1 << UMP_SEAT_BITS)];
-
-static inline uintptr_t ump_this_thread(void)
-{
-#ifdef __x86_64__
-    uintptr_t self;
-
-    __asm__("movq %%fs:0, %0" : "=r"(self));
-    return self;
-#else
-    return (uintptr_t)pthread_self();
-#endif
-}
 
 static inline struct ump_seat *ump_hashed_seat(void)
 {

@@ -1,5 +1,21 @@
-/* How many threads the library's loops may use. */
+/* Which thread this is, and how many the library's loops may use. */
 #pragma once
+
+#include <pthread.h>
+#include <stdint.h>
+
+/* No two living threads have the same. */
+static inline uintptr_t ump_this_thread(void)
+{
+#ifdef __x86_64__
+    uintptr_t self;
+
+    __asm__("movq %%fs:0, %0" : "=r"(self));
+    return self;
+#else
+    return (uintptr_t)pthread_self();
+#endif
+}
 
 /*
  * Every OpenMP region passes this, or less, as its num_threads. It is 1 in a forked child, where

@@ -16,8 +16,8 @@
 /* A line is a cache line of the bitmap, or less where that would stand for too many bytes. */
 #define MOST_LINE_SHIFT 4
 
-_Thread_local uint32_t ump_private_cursor = UMP_CURSORS;
-static _Thread_local uint64_t thread_number __attribute__((tls_model("initial-exec")));
+uint64_t ump_cursor_seats[1 << UMP_CURSOR_SEAT_BITS];
+static _Thread_local uint64_t thread_number;
 
 /* Slot 0, and slots past the last, are never live and never vacant. */
 static uint32_t vacant_bits(const struct ump_slots *slots, uint32_t word)
@@ -115,11 +115,18 @@ static void reopen(struct ump_slots *slots, uint32_t index, uint32_t level)
 static void number_thread(void)
 {
     static uint64_t threads;
+    const uint32_t seated = ump_private_cursor();
 
-    while (!thread_number) {
-        thread_number = __atomic_add_fetch(&threads, 1, __ATOMIC_RELAXED);
-        ump_private_cursor = (uint32_t)ump_clamp(thread_number, 1, UMP_CURSORS);
+    /* The seat may be that of a thread which has exited, and then its cursor is free. */
+    if (seated < UMP_CURSORS) {
+        thread_number = seated;
+        return;
     }
+    while (!thread_number)
+        thread_number = __atomic_add_fetch(&threads, 1, __ATOMIC_RELAXED);
+    if (thread_number < UMP_CURSORS)
+        __atomic_store_n(ump_cursor_seat(ump_cursor_key()), ump_cursor_key() | thread_number,
+                         __ATOMIC_RELAXED);
 }
 
 /* The caller holds the lock. */
@@ -466,8 +473,12 @@ void ump_slots_after_fork(struct ump_slots *slots)
 
     pthread_mutex_init(&slots->lock, NULL);
     for (uint32_t i = 0; i < slots->cursors_used; i++) {
-        torn |= slots->cursors[i].busy;
-        slots->cursors[i].busy = false;
+        struct ump_cursor *cursor = &slots->cursors[i];
+
+        if (cursor->busy || (cursor->spare && cursor->spare & *cursor->word)) {
+            cursor->busy = false;
+            torn = true;
+        }
     }
     if (torn)
         start_over(slots, slots->mark);

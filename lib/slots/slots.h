@@ -13,7 +13,7 @@
  */
 #pragma once
 
-#include <pthread.h>
+#include "platform/threads.h"
 #include <umpool/base.h>
 
 #define UMP_SLOT_LEVELS 4
@@ -75,10 +75,36 @@ uint32_t ump_slots_adopt(struct ump_slots *slots, uint32_t bound);
 uint32_t ump_slots_trim(struct ump_slots *slots); /* as ump_slots_used; makes the next one quick */
 
 /*
- * The thread's cursor while slots are private. It is UMP_CURSORS, which owns nothing and has
- * nothing spare, until the thread first needs one, and for good if all have been given out.
+ * Threads' cursors, by a hash of the thread. A thread-local variable would cost a call, and with
+ * the model that does not, dlopen fails: cudart's own are too large for it.
  */
-extern _Thread_local uint32_t ump_private_cursor __attribute__((tls_model("initial-exec")));
+#define UMP_CURSOR_SEAT_BITS 12
+extern uint64_t ump_cursor_seats[1 << UMP_CURSOR_SEAT_BITS] __attribute__((visibility("hidden")));
+
+/* The low bits are left for the cursor. */
+static inline uint64_t ump_cursor_key(void)
+{
+    return (uint64_t)ump_this_thread() << 9;
+}
+
+static inline uint64_t *ump_cursor_seat(uint64_t key)
+{
+    return &ump_cursor_seats[key * 0x9e3779b97f4a7c15u >> (64 - UMP_CURSOR_SEAT_BITS)];
+}
+
+/*
+ * The thread's cursor while slots are private. It is UMP_CURSORS, which owns nothing and has
+ * nothing spare, until the thread has taken its seat, and for good if all have been given out.
+ */
+static inline uint32_t ump_private_cursor(void)
+{
+    const uint64_t key = ump_cursor_key();
+    const uint64_t cursor = __atomic_load_n(ump_cursor_seat(key), __ATOMIC_RELAXED) ^ key;
+
+    if (__builtin_expect(cursor >= UMP_CURSORS, 0))
+        return UMP_CURSORS;
+    return (uint32_t)cursor;
+}
 
 static inline bool ump_slots_is_live(const struct ump_slots *slots, ump_ref ref)
 {
@@ -105,7 +131,7 @@ static inline bool ump_private_begin(struct ump_slots *slots, struct ump_cursor 
 /* The usual case alone: UMP_NIL means that ump_slots_take_slow must decide. */
 static inline ump_ref ump_slots_take_fast(struct ump_slots *slots)
 {
-    struct ump_cursor *cursor = &slots->cursors[ump_private_cursor];
+    struct ump_cursor *cursor = &slots->cursors[ump_private_cursor()];
     uint32_t spare = cursor->spare, *word = cursor->word;
     ump_ref first = cursor->first;
 
@@ -126,7 +152,7 @@ static inline bool ump_slots_is_taken(const struct ump_slots *slots, uint32_t le
 /* The usual case alone: false means that ump_slots_give_slow must decide. */
 static inline bool ump_slots_give_fast(struct ump_slots *slots, ump_ref ref)
 {
-    const uint32_t self = ump_private_cursor, index = ref / 32, mask = 1u << ref % 32;
+    const uint32_t self = ump_private_cursor(), index = ref / 32, mask = 1u << ref % 32;
     struct ump_cursor *cursor = &slots->cursors[self];
 
     if (__builtin_expect(cursor->freeing != index + 1, 0)) {
