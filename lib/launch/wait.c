@@ -56,16 +56,19 @@ static ump_status explain(struct ump_runtime *runtime, struct ump_device *device
 }
 
 /* The next pool whose kernels allocated or freed, locked. One in another thread's hands is left. */
-static struct ump_pool *lock_pool_to_report(struct ump_runtime *runtime, uint64_t after_serial)
+static struct ump_pool *lock_pool_to_report(struct ump_runtime *runtime, uint64_t *report)
 {
     pthread_mutex_lock(&runtime->lock);
 
-    struct ump_pool *pool = runtime->first_pool;
+    struct ump_pool *pool = runtime->first_to_report;
 
-    for (; pool; pool = pool->next) {
-        if (pool->serial <= after_serial || pthread_mutex_trylock(&pool->lock))
+    if (!*report)
+        *report = ++runtime->reports;
+    for (; pool; pool = pool->next_to_report) {
+        if (pool->last_report >= *report || pthread_mutex_trylock(&pool->lock))
             continue;
-        if (pool->to_report && !pool->held_for_writing && !pool->lost_by)
+        pool->last_report = *report;
+        if (!pool->held_for_writing && !pool->lost_by)
             break;
         pthread_mutex_unlock(&pool->lock);
     }
@@ -75,12 +78,11 @@ static struct ump_pool *lock_pool_to_report(struct ump_runtime *runtime, uint64_
 
 static void report_mishaps(struct ump_runtime *runtime)
 {
-    uint64_t serial = 0;
+    uint64_t report = 0; /* numbered, so that a pool that fails is tried only once */
 
     for (struct ump_pool *pool;
-         runtime->pools_to_report && (pool = lock_pool_to_report(runtime, serial));) {
+         runtime->first_to_report && (pool = lock_pool_to_report(runtime, &report));) {
         ump_remember_for_wait(ump_acquire_mishaps(pool));
-        serial = pool->serial;
         pthread_mutex_unlock(&pool->lock);
     }
 }

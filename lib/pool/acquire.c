@@ -100,7 +100,7 @@ void ump_release(struct ump_pool *pool, const struct ump_request *request, bool 
     if (request->side == UMP_SIDE_HOST)
         pool->bitmap.device_current = pool->supply.device_current = false;
     pool->used = request->slots;
-    pool->runtime->pools_to_report += !pool->to_report;
-    pool->slots_in_flux = pool->to_report = true;
+    ump_runtime_to_report(pool, true);
+    pool->slots_in_flux = true;
     ump_close_gates(pool);
 }

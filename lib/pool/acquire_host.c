@@ -49,8 +49,7 @@ static ump_status fetch_and_report(struct ump_pool *pool, int (*fetch)(struct um
         status = on_device(pool, fetch, UMP_READ);
     if (status)
         return status;
-    pool->runtime->pools_to_report -= pool->to_report;
-    pool->to_report = false;
+    ump_runtime_to_report(pool, false);
     ump_supply_report(pool);
     return UMP_OK;
 }

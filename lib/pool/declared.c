@@ -63,12 +63,18 @@ ump_status ump_pool_add_link(struct ump_pool *pool, size_t offset, size_t count,
     if (!link)
         return ump_pool_fail(pool, UMP_ERR_NOMEM, "%s: out of memory", __func__);
     pthread_mutex_lock(&pool->runtime->lock);
-    *link = (struct ump_link){
-        pool, target, (uint32_t)offset, (uint32_t)count, pool->links_out, target->links_in
-    };
+    *link = (struct ump_link){ pool,
+                               target,
+                               (uint32_t)offset,
+                               (uint32_t)count,
+                               pool->links_out,
+                               target->links_in,
+                               &target->links_in };
 
     const bool taken = find_overlap(link, &known);
 
+    if (!taken && link->next_in)
+        link->next_in->from_in = &link->next_in;
     if (!taken)
         pool->links_out = target->links_in = link;
     pthread_mutex_unlock(&pool->runtime->lock);
@@ -121,14 +127,14 @@ struct ump_link *ump_links_from(struct ump_pool *holder, size_t *count)
 
 static void drop(struct ump_link *link)
 {
-    struct ump_link **out = &link->holder->links_out, **in = &link->target->links_in;
+    struct ump_link **out = &link->holder->links_out;
 
     while (*out != link)
         out = &(*out)->next_out;
-    while (*in != link)
-        in = &(*in)->next_in;
     *out = link->next_out;
-    *in = link->next_in;
+    *link->from_in = link->next_in;
+    if (link->next_in)
+        link->next_in->from_in = link->from_in;
     free(link);
 }
 

@@ -8,6 +8,7 @@ struct ump_link {
     struct ump_pool *holder, *target;
     uint32_t offset, count;
     struct ump_link *next_out, *next_in; /* of the holder, and of the target */
+    struct ump_link **from_in; /* what points to it among the target's, which may be many */
 };
 
 /* A copy of the links into a pool, with `spare` more entries. The caller frees it. NULL if no

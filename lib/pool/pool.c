@@ -248,7 +248,7 @@ ump_status ump_pool_destroy(struct ump_pool *pool)
         !(pool->device && ump_device_check(pool->device)))
         ump_acquire_mishaps(pool);
     status = finish_work(pool);
-    pool->runtime->pools_to_report -= pool->to_report;
+    ump_runtime_to_report(pool, false);
     ump_links_forget(pool);
     ump_runtime_remove(pool->runtime, pool);
     ump_check_open(pool);

@@ -38,6 +38,8 @@ struct ump_pool {
     bool is_buffer;                        /* the library's own, with no slots: see buffer.h */
     struct ump_pool *previous, *next;      /* under the runtime's lock */
     struct ump_link *links_out, *links_in; /* likewise */
+    struct ump_pool *previous_to_report, *next_to_report; /* likewise */
+    uint64_t last_report;                                 /* likewise; by the runtime's count */
 
     pthread_mutex_t lock; /* for the rest */
     struct ump_region nodes, bitmap;

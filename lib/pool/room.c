@@ -7,6 +7,9 @@
 /* Asking CUDA takes too long for every launch, and other processes change the answer slowly. */
 #define BUDGET_SECONDS 0.1
 
+/* With more pools than this, a victim is the best of so many, or each search would take all. */
+#define CANDIDATES 64
+
 /* Left for what CUDA itself allocates later, such as kernels' stacks. */
 static size_t headroom(size_t total_bytes)
 {
@@ -87,7 +90,13 @@ static struct ump_pool *lock_victim(struct ump_runtime *runtime, const struct um
     struct ump_pool *victim = NULL;
 
     pthread_mutex_lock(&runtime->lock);
-    for (struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next) {
+
+    struct ump_pool *const start =
+        runtime->next_to_evict ? runtime->next_to_evict : runtime->first_pool;
+    struct ump_pool *pool = start;
+
+    for (size_t seen = 0; pool && !(seen && pool == start) && !(victim && seen >= CANDIDATES);
+         seen++, pool = pool->next ? pool->next : runtime->first_pool) {
         if (pool->device != device || pthread_mutex_trylock(&pool->lock))
             continue;
 
@@ -101,6 +110,8 @@ static struct ump_pool *lock_victim(struct ump_runtime *runtime, const struct um
         if (spared)
             pthread_mutex_unlock(&spared->lock);
     }
+    if (victim)
+        runtime->next_to_evict = victim->next;
     pthread_mutex_unlock(&runtime->lock);
     return victim;
 }

@@ -160,8 +160,33 @@ void ump_runtime_remove(struct ump_runtime *runtime, struct ump_pool *pool)
     pthread_mutex_lock(&runtime->lock);
     *(pool->previous ? &pool->previous->next : &runtime->first_pool) = pool->next;
     *(pool->next ? &pool->next->previous : &runtime->last_pool) = pool->previous;
+    if (runtime->next_to_evict == pool)
+        runtime->next_to_evict = pool->next;
     if (!pool->is_buffer)
         ump_report_retire(runtime, &pool->stats);
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+void ump_runtime_to_report(struct ump_pool *pool, bool wanted)
+{
+    struct ump_runtime *runtime = pool->runtime;
+
+    if (pool->to_report == wanted)
+        return;
+    pthread_mutex_lock(&runtime->lock);
+    if (wanted) {
+        pool->previous_to_report = runtime->last_to_report;
+        pool->next_to_report = NULL;
+    }
+
+    struct ump_pool *previous = pool->previous_to_report, *next = pool->next_to_report;
+
+    if (previous)
+        previous->next_to_report = wanted ? pool : next;
+    else
+        runtime->first_to_report = wanted ? pool : next;
+    *(next ? &next->previous_to_report : &runtime->last_to_report) = wanted ? pool : previous;
+    pool->to_report = wanted;
     pthread_mutex_unlock(&runtime->lock);
 }
 

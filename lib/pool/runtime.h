@@ -15,12 +15,14 @@ struct ump_runtime {
     struct ump_pool *first_pool, *last_pool;
     struct ump_row *first_row, *last_row; /* destroyed pools, for the statistics */
     bool reported;
+    struct ump_pool *next_to_evict; /* where the search for one starts; NULL for the first */
+    struct ump_pool *_Atomic first_to_report, *last_to_report; /* whose mishaps a wait must fetch */
+    uint64_t reports;                                          /* waits that have done so */
 
     struct ump_scratch *_Atomic scratch;
 
     ump_status launch_error; /* the first since the last wait */
     char launch_message[UMP_MESSAGE_SIZE];
-    atomic_uint pools_to_report; /* whose mishaps in kernels the next wait must fetch */
     atomic_bool told_of_cpu_kernel;
 };
 
@@ -40,6 +42,9 @@ unsigned ump_runtime_generation(void);
 
 void ump_runtime_add(struct ump_runtime *runtime, struct ump_pool *pool);
 void ump_runtime_remove(struct ump_runtime *runtime, struct ump_pool *pool);
+
+/* Sets pool->to_report. The caller holds the pool's lock. */
+void ump_runtime_to_report(struct ump_pool *pool, bool wanted);
 
 /* Keeps this thread's latest failure, if it is the first, for ump_wait. Returns `status`. */
 ump_status ump_remember_for_wait(ump_status status);

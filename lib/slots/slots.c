@@ -13,6 +13,9 @@
 
 #define NEARBY_LINES 512
 
+/* Lines whose owners lie in the first page of the cursors. */
+#define NEAR_OWNERS 256
+
 /* A line is a cache line of the bitmap, or less where that would stand for too many bytes. */
 #define MOST_LINE_SHIFT 4
 
@@ -81,23 +84,28 @@ bool ump_slots_init(struct ump_slots *slots, uint32_t *live, uint32_t max_nodes,
         slots->private_bytes += words * sizeof(uint64_t);
     } while (words > TOP_WORDS);
 
-    slots->private_bytes += lines;
-    slots->cursors = ump_pages_reserve(slots->private_bytes, SIZE_MAX);
-    if (!slots->cursors)
+    slots->owner_bytes =
+        ump_round_up(lines - ump_min(lines, NEAR_OWNERS), ump_page_size()) + NEAR_OWNERS;
+    slots->private_bytes += slots->owner_bytes;
+
+    char *memory = ump_pages_reserve(slots->private_bytes, SIZE_MAX);
+
+    if (!memory)
         return false;
+    slots->cursors = (struct ump_cursor *)(memory + slots->owner_bytes);
 
     /* Small levels first, so that a small pool touches few pages. */
     uint64_t *next = (uint64_t *)(slots->cursors + UMP_CURSORS + 1);
 
     for (uint32_t level = slots->levels; level-- > 0; next += slots->taken_words[level])
         slots->taken[level] = next;
-    slots->owner = (uint8_t *)next;
     return true;
 }
 
 void ump_slots_release(struct ump_slots *slots)
 {
-    ump_pages_release(slots->cursors, slots->private_bytes);
+    if (slots->cursors)
+        ump_pages_release((char *)slots->cursors - slots->owner_bytes, slots->private_bytes);
     slots->cursors = NULL;
 }
 
@@ -148,10 +156,10 @@ static void own_or_share(struct ump_slots *slots, uint32_t line)
     uint32_t cursor = thread_number % UMP_CURSORS;
 
     slots->cursors_used = (uint32_t)ump_max(slots->cursors_used, cursor + 1);
-    if (slots->sharing == UMP_SHARED || slots->owner[line] == thread_number)
+    if (slots->sharing == UMP_SHARED || *ump_slots_owner(slots, line) == thread_number)
         return;
-    if (!slots->owner[line] && thread_number < UMP_CURSORS)
-        __atomic_store_n(&slots->owner[line], (uint8_t)cursor, __ATOMIC_RELAXED);
+    if (!*ump_slots_owner(slots, line) && thread_number < UMP_CURSORS)
+        __atomic_store_n(ump_slots_owner(slots, line), (uint8_t)cursor, __ATOMIC_RELAXED);
     else
         share(slots);
 }
@@ -169,7 +177,7 @@ bool ump_slots_give_slow(struct ump_slots *slots, ump_ref ref)
         return false;
     number_thread();
     if (!is_shared(slots) &&
-        __atomic_load_n(&slots->owner[line], __ATOMIC_RELAXED) != thread_number) {
+        __atomic_load_n(ump_slots_owner(slots, line), __ATOMIC_RELAXED) != thread_number) {
         pthread_mutex_lock(&slots->lock);
         own_or_share(slots, line);
         pthread_mutex_unlock(&slots->lock);
@@ -428,7 +436,7 @@ static void start_over(struct ump_slots *slots, uint32_t mark)
 {
     size_t words = ump_ceil_div(slots->mark, (size_t)1 << slots->line_shift);
 
-    memset(slots->owner, 0, words);
+    memset((char *)slots->cursors - words, 0, words);
     slots->sharing = first_sharing();
     for (uint32_t level = 0; level < slots->levels; level++) {
         words = ump_ceil_div(words, 64);

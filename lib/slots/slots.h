@@ -41,7 +41,6 @@ struct ump_slots {
     uint32_t *live;
     struct ump_cursor *cursors;
     uint64_t *taken[UMP_SLOT_LEVELS];
-    uint8_t *owner; /* each line's cursor, or 0 */
     uint32_t levels, max_nodes, last_word, last_mask;
     uint8_t line_shift, sharing;
 
@@ -49,9 +48,9 @@ struct ump_slots {
     pthread_mutex_t lock;
     uint32_t taken_words[UMP_SLOT_LEVELS];
     uint32_t longest_run, cursors_used;
-    uint32_t mark;  /* no word from here on has been given out */
-    uint32_t rover; /* the line after the latest run */
-    size_t private_bytes;
+    uint32_t mark;                     /* no word from here on has been given out */
+    uint32_t rover;                    /* the line after the latest run */
+    size_t owner_bytes, private_bytes; /* before the cursors, and in all */
 };
 
 size_t ump_slots_bitmap_bytes(uint32_t max_nodes);
@@ -104,6 +103,12 @@ static inline uint32_t ump_private_cursor(void)
     if (__builtin_expect(cursor >= UMP_CURSORS, 0))
         return UMP_CURSORS;
     return (uint32_t)cursor;
+}
+
+/* A line's cursor, or 0. They run down from the cursors, so a small pool has both in one page. */
+static inline uint8_t *ump_slots_owner(const struct ump_slots *slots, size_t line)
+{
+    return (uint8_t *)slots->cursors - 1 - line;
 }
 
 static inline bool ump_slots_is_live(const struct ump_slots *slots, ump_ref ref)
@@ -160,7 +165,7 @@ static inline bool ump_slots_give_fast(struct ump_slots *slots, ump_ref ref)
 
         /* If the line is open, an earlier free of the owner's has reopened every level. */
         if (ref > slots->max_nodes ||
-            __atomic_load_n(&slots->owner[line], __ATOMIC_RELAXED) != self ||
+            __atomic_load_n(ump_slots_owner(slots, line), __ATOMIC_RELAXED) != self ||
             ump_slots_is_taken(slots, 0, line))
             return false;
         cursor->freeing = index + 1;
