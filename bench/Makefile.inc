@@ -5,6 +5,7 @@ bench_sources = $(bench_harness) bench/main.c bench/groups.h bench/kernels.h \
 	bench/report.c bench/report.h bench/room.c bench/room.h bench/zones.c bench/zones.h \
 	bench/child.c bench/child.h bench/groups/heap.c bench/groups/files.c \
 	bench/groups/build.c bench/groups/churn.c bench/groups/cpu.c bench/groups/memory.c
+bench_sources += bench/groups/scale.c bench/usage.c bench/usage.h
 bench_gpu_sources = bench/gpu.c bench/gpu.h \
 	bench/chain.c bench/chain.h bench/chain_kernels.h bench/groups/rank.c \
 	bench/groups/launches.c bench/groups/oversize.c bench/groups/policies.c \

@@ -26,5 +26,6 @@ void group_async(void);
 void group_pagerank(void);
 void group_worth(void);
 void group_managed(void);
+void group_scale(void);
 
 #endif

@@ -52,6 +52,8 @@ static const struct group {
     { "pagerank", ON_GPU(group_pagerank, 640), "an iteration on a power-law graph, against CSR" },
     { "worth", ON_GPU(group_worth, 64), "a step by list size, and the steps to beat the CPU" },
     { "managed", ON_GPU(group_managed, 128), "a managed pool, against cudaMallocManaged alone" },
+    { "scale", ON_EITHER(group_scale, 64),
+      "ten times the nodes, pools or threads, against one time" },
 };
 
 static const char help[] =
