@@ -49,3 +49,18 @@ tests_life_real_SOURCES += tests/life/kernels.c
 tests_life_real_LDADD += -lm
 tests_life_linked_la_SOURCES += tests/life/kernels.c
 endif
+
+## A pool of more than 2^31 nodes. It needs tens of GiB, so only `make check-huge` runs it.
+check_PROGRAMS += tests/huge-pool
+tests_huge_pool_SOURCES = tests/life/huge.c tests/life/huge.h tests/support/check.c
+tests_huge_pool_LDADD = lib/libumpool.la $(CMOCKA_LIBS)
+tests_huge_pool_LDFLAGS = $(PROGRAM_LDFLAGS)
+if HAVE_CUDA
+tests_huge_pool_LDADD += tests/life/huge_kernels.nv.o $(CUDART_LIBS)
+else
+tests_huge_pool_SOURCES += tests/life/huge_kernels.c
+endif
+
+.PHONY: check-huge
+check-huge: tests/huge-pool$(EXEEXT)
+	tests/huge-pool$(EXEEXT)

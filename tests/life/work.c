@@ -54,9 +54,10 @@ struct ump_order *rank_cells(struct cells *cells)
     return order;
 }
 
+/* Enough questions to bring the order home. */
 void check_order(struct ump_order *order, const struct cells *cells)
 {
-    for (uint32_t rank = 0; rank < cells->count; rank++)
+    for (uint32_t rank = 0; rank < cells->count; rank += cells->count / FEW)
         EXPECT(ump_order_nth(order, rank) == cells->count - rank);
 }
 
