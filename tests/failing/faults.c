@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MOST_BLOCKS 256
+#define MOST_BLOCKS 1024
 #define MOST_DESCRIPTORS 64
 
 struct damage damage;

@@ -101,11 +101,11 @@ static const struct sweep {
 };
 
 /* Runs are in child processes, so that a crash is a finding like any other. */
-static struct {
+static struct share {
     struct record record;
     struct fault fault; /* the one that is being tried */
     bool swept;
-    unsigned endings[ENDINGS];
+    unsigned endings[ENDINGS], tests, findings;
 } * shared;
 
 static void set_option(const char *name, const char *value)
@@ -123,7 +123,7 @@ static struct dbl_config set_up(const struct workload *workload, const struct ma
     set_option("UMPOOL_BACKEND", machine->backend);
     set_option("UMPOOL_POLICY", workload->policy);
     set_option("UMPOOL_DEVICE_LIMIT", workload->limit);
-    set_option("UMPOOL_CHUNK", "4K");
+    set_option("UMPOOL_CHUNK", workload->run == large_pool ? "1M" : "4K");
     set_option("UMPOOL_RESERVE", workload->run == large_pool ? "16M" : "64K");
     set_option("UMPOOL_NUMA", "off");
     set_option(machine->option, machine->value);
@@ -173,8 +173,8 @@ static unsigned sweep(const struct workload *workload, const struct machine *mac
             run_some(workload, machine);
         if (child > 0 && waitpid(child, &status, 0) == child && !status)
             continue;
-        printf("#   that was %s, n = %u%s%s\n", name, shared->fault.n++,
-               WIFSIGNALED(status) ? ": " : "",
+        printf("#   that was %s/%s: %s, n = %u%s%s\n", workload->name, machine->name, name,
+               shared->fault.n++, WIFSIGNALED(status) ? ": " : "",
                WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "");
         findings++;
     }
@@ -217,41 +217,65 @@ static bool applies(const struct workload *workload, const struct machine *machi
     return UMP_HAVE_MANAGED || strcmp(machine->backend, "managed");
 }
 
-int main(int argc, char **argv)
+static void test_half(size_t half, const char *pattern)
 {
     const bool is_long = getenv("FAILING_LONG");
     const size_t machine_count = is_long ? UMP_COUNT(machines) : USUAL_MACHINES;
-    unsigned tests = 0, findings = 0;
 
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return EXIT_FAILURE;
-    /* Replacing a file on a disk takes longer than all the rest of a run. */
-    if (!access("/dev/shm", W_OK))
-        setenv("TMPDIR", "/dev/shm", 0);
-    for (size_t i = 0; i < UMP_COUNT(workloads) * machine_count; i++) {
+    for (size_t i = half; i < UMP_COUNT(workloads) * machine_count; i += 2) {
         const struct workload *workload = &workloads[i / machine_count];
         const struct machine *machine = &machines[i % machine_count];
         const unsigned before = points_tried();
         char name[80];
 
         snprintf(name, sizeof name, "%s/%s", workload->name, machine->name);
-        if (!applies(workload, machine, is_long) || (argc > 1 && fnmatch(argv[1], name, 0)))
+        if (!applies(workload, machine, is_long) || fnmatch(pattern, name, 0))
             continue;
 
         const unsigned found = test(workload, machine), points = points_tried() - before;
 
-        printf("%s %u - %s\n# %u points\n", found || !points ? "not ok" : "ok", ++tests, name,
-               points);
-        findings += found + !points;
+        printf("%s - %s\n# %u points\n", found || !points ? "not ok" : "ok", name, points);
+        fflush(stdout);
+        shared->tests++;
+        shared->findings += found + !points;
     }
+}
 
+static void report(const struct share *other)
+{
     const unsigned *ended = shared->endings;
 
+    shared->findings += other->findings;
+    for (size_t i = 0; i < ENDINGS; i++)
+        shared->endings[i] += other->endings[i];
     printf("1..%u\n# %u failure points tried, with %u findings\n"
            "# right result: %u with no error, %u at the next try; a clear error: %u\n"
            "# reported lost: %u with the GPU, %u half done while refusals went on\n",
-           tests, points_tried(), findings, ended[UNNOTICED], ended[RECOVERED], ended[REFUSED],
-           ended[LOST], ended[HALF_DONE]);
-    return findings ? EXIT_FAILURE : EXIT_SUCCESS;
+           shared->tests + other->tests, points_tried(), shared->findings, ended[UNNOTICED],
+           ended[RECOVERED], ended[REFUSED], ended[LOST], ended[HALF_DONE]);
+}
+
+/* Two processes share the tests. */
+int main(int argc, char **argv)
+{
+    int status;
+
+    /* Replacing a file on a disk takes longer than all the rest of a run. */
+    if (!access("/dev/shm", W_OK))
+        setenv("TMPDIR", "/dev/shm", 0);
+    shared =
+        mmap(NULL, 2 * sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    const pid_t other = shared == MAP_FAILED ? -1 : fork();
+
+    if (other < 0)
+        return EXIT_FAILURE;
+    shared += !other;
+    test_half(!other, argc > 1 ? argv[1] : "*");
+    if (!other)
+        return EXIT_SUCCESS;
+    if (waitpid(other, &status, 0) != other || status)
+        return EXIT_FAILURE;
+    report(shared + 1);
+    return shared->findings ? EXIT_FAILURE : EXIT_SUCCESS;
 }
