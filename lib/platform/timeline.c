@@ -107,7 +107,7 @@ void ump_timeline_close(struct ump_device *device, ump_stream stream, ump_marker
     if (!opened)
         return;
 
-    size_t name_size = strlen(span->name) + 1, pool_size = strlen(span->pool) + 1;
+    size_t name_size = strlen(span->name) + 1, pool_size = span->pool ? strlen(span->pool) + 1 : 0;
     struct pending *entry = malloc(sizeof *entry + name_size + pool_size);
     ump_marker closed = entry ? stamp(device, stream) : NULL;
 
@@ -118,7 +118,8 @@ void ump_timeline_close(struct ump_device *device, ump_stream stream, ump_marker
     }
     *entry = (struct pending){ .opened = opened, .closed = closed, .span = *span };
     entry->span.name = memcpy(entry->strings, span->name, name_size);
-    entry->span.pool = memcpy(entry->strings + name_size, span->pool, pool_size);
+    if (span->pool)
+        entry->span.pool = memcpy(entry->strings + name_size, span->pool, pool_size);
     entry->span.track = track_of(device, stream == device->in ? 1 : stream == device->out ? 2 : 0);
 
     pthread_mutex_lock(&device->lock);

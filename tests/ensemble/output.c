@@ -1,9 +1,11 @@
-/* The table, CSV and JSON. */
+/* The table, CSV and JSON, and the trace. */
 #include "kernels.h"
 #include "suite.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct ump_ensemble *small_run(const char *name)
 {
@@ -91,4 +93,24 @@ CASE(a_full_disk_is_an_error, ON_HOST)
     assert_refused(ump_ensemble_write(small_run("x"), UMP_FORMAT_CSV, full), UMP_ERR_IO, "recite",
                    "no space");
     fclose(full);
+}
+
+CASE(batches_are_in_the_trace, EVERYWHERE)
+{
+    const struct ump_tally_config tally = { .name = "x" };
+    const struct ump_ensemble_config config = config_for(place, 1, &tally, 1);
+    struct ump_ensemble **ensemble = new_ensemble();
+    char path[] = "trace-XXXXXX", text[4096] = "";
+    const int file = mkstemp(path);
+
+    require(file >= 0, "cannot make a file for the trace");
+    set_option("UMPOOL_TRACE", path);
+    assert_ok(recite(&config, (struct script){ 1, 1, true, .reals = { 2 } }, ensemble));
+    unlink(path);
+    assert_ok(ump_ensemble_run(*ensemble));
+    assert_true(read(file, text, sizeof text - 1) > 0);
+    close(file);
+    assert_holds(text, "\"name\":\"recite\",\"cat\":\"launch\"");
+    if (place != UMP_TRIAL_HOST)
+        assert_holds(text, "\"name\":\"recite\",\"cat\":\"kernel\"");
 }
