@@ -20,6 +20,7 @@ static ump_status launch(const struct ump_kernel_ *kernel, struct ump_order *ord
                              .order = order,
                              .uses = *uses,
                              .kernel = kernel,
+                             .arguments = args,
                              .prefers_gpu = true,
                              .alters_links = true };
 

@@ -85,6 +85,8 @@ static ump_status form(struct ump_task *task)
 
     ump_status status = ump_party_form(&task->party, name, &task->uses);
 
+    if (!status && task->arguments)
+        status = ump_audit_arguments(&task->party, task->arguments, task->kernel->args_size);
     if (status)
         return status;
     task->party.of_use[0]->request.changes_slots |= task->changes_slots;

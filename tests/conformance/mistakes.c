@@ -99,6 +99,10 @@ CASE(a_launch_along_an_order_is_checked)
         slip_along(order, UMP_USES(UMP_UPDATES(s.leaves)), (struct slip){ .ref = FREED }),
         UMP_ERR_NOT_LIVE, "'leaves'", "slip_along used ref 77");
     assert_status(ump_wait(), UMP_ERR_NOT_LIVE);
+    assert_refused(slip_along(order, UMP_USES(UMP_UPDATES(s.leaves)),
+                              (struct slip){ .smuggled = s.sightings }),
+                   UMP_ERR_INVALID, "'seen'", "slip_along has it in its arguments");
+    assert_status(ump_wait(), UMP_ERR_INVALID);
     ump_order_destroy(order);
 }
 
