@@ -17,6 +17,7 @@ lib_libcore_la_SOURCES = \
 	lib/launch/bracket.c lib/launch/launch.c lib/launch/party.c lib/launch/party.h \
 	lib/launch/run.h lib/launch/run_cpu.c lib/launch/run_gpu.c lib/launch/sum.c lib/launch/sum.h \
 	lib/launch/wait.c lib/launch/stock.c lib/launch/stock.h lib/launch/stock_steps.h \
+	lib/launch/field.c lib/launch/field.h \
 	lib/launch/step.c lib/launch/step.h lib/launch/prefix.c lib/launch/prefix.h \
 	lib/pool/acquire_device.c lib/pool/acquire_host.c lib/pool/sides.h \
 	lib/pool/scratch.c lib/pool/scratch.h \

@@ -36,22 +36,6 @@ static const struct ump_kernel_ kernel = { .size = sizeof kernel,
                                            .cpu = sum_on_cpu,
                                            .gpu = ump_sum_on_gpu };
 
-ump_status ump_field_check(struct ump_pool *pool, struct ump_field field)
-{
-    size_t size = ump_type_size(field.type), stride = pool->head.stride;
-
-    if (field.type < UMP_INT32 || field.type > UMP_DOUBLE)
-        return ump_pool_fail(pool, UMP_ERR_INVALID,
-                             "the field at offset %zu must be a 32- or 64-bit integer, a float or "
-                             "a double",
-                             field.offset);
-    if (field.offset >= stride || field.offset % size || stride % size)
-        return ump_pool_fail(pool, UMP_ERR_INVALID,
-                             "the field at offset %zu is misaligned, or outside the %zu-byte node",
-                             field.offset, stride);
-    return UMP_OK;
-}
-
 static int total_on_card(struct ump_pool *pool, struct ump_job_ *job, struct ump_sum_args *args)
 {
     struct ump_device *device = pool->device;
@@ -131,7 +115,7 @@ static ump_status sum_locked(struct ump_pool *pool, struct ump_field field, doub
 
 ump_status ump_sum(struct ump_pool *pool, struct ump_field field, double *sum)
 {
-    ump_status status = pool && sum ? ump_field_check(pool, field) : ump_null_argument();
+    ump_status status = pool && sum ? ump_field_check(__func__, pool, field) : ump_null_argument();
 
     if (status)
         return status;

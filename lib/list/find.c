@@ -1,6 +1,6 @@
 /* Finds the first node that matches. */
+#include "launch/field.h"
 #include "list/find_steps.h"
-#include "list/parts.h"
 #include "list/predicate.h"
 #include <math.h>
 #include <umpool/scan.h>
@@ -92,7 +92,6 @@ ump_status ump_find(struct ump_order *order, uint32_t start, struct ump_field fi
     const struct ump_algorithm algorithm = { __func__, UMP_ORDER_FOLLOWS, lay_out, run };
     struct ump_task task = ump_task_over(&algorithm, order, UMP_READ);
     struct find find = { { .field = field, .start = start }, NULL, UMP_NO_RANK };
-    struct ump_part part;
 
     if (rank)
         *rank = UMP_NO_RANK;
@@ -102,7 +101,7 @@ ump_status ump_find(struct ump_order *order, uint32_t start, struct ump_field fi
         return ump_pool_fail(order->lists.pool, UMP_ERR_INVALID, "%s: %d is no ump_comparison",
                              __func__, (int)comparison);
 
-    ump_status status = ump_part_of_field(__func__, order->lists.pool, field, &part);
+    ump_status status = ump_field_check(__func__, order->lists.pool, field);
 
     if (status)
         return status;

@@ -1,5 +1,5 @@
 /* Grouping. Sorting the slots by their keys gives an order, from which the lists are made. */
-#include "launch/sum.h"
+#include "launch/field.h"
 #include "list/group_steps.h"
 #include "list/weave.h"
 #include <inttypes.h>
@@ -59,7 +59,7 @@ static ump_status group(const char *call, struct ump_order *order, struct ump_fi
     const struct ump_algorithm algorithm = { call, UMP_ORDER_BUILDS, lay_out, run };
     struct ump_task task = ump_task_over(&algorithm, order, UMP_READ_WRITE);
     struct grouping grouping = { .key = key };
-    const ump_status status = ump_field_check(order->lists.pool, key);
+    const ump_status status = ump_field_check(call, order->lists.pool, key);
 
     if (status)
         return status;

@@ -1,6 +1,5 @@
 #include "list/histogram.h"
 
-#include "list/parts.h"
 #include "list/task.h"
 #include <inttypes.h>
 #include <math.h>
@@ -62,7 +61,6 @@ ump_status ump_histogram(struct ump_order *order, struct ump_field field, double
     const struct ump_algorithm algorithm = { __func__, UMP_ORDER_FOLLOWS, lay_out, run };
     struct ump_task task = ump_task_over(&algorithm, order, UMP_READ);
     struct histogram h = { .tally = { .field = field, .low = low, .high = high, .bins = bins } };
-    struct ump_part part;
 
     if (!order || !counts)
         return ump_null_argument();
@@ -72,7 +70,7 @@ ump_status ump_histogram(struct ump_order *order, struct ump_field field, double
                              "not %" PRIu32 " from %g to %g",
                              __func__, bins, low, high);
 
-    ump_status status = ump_part_of_field(__func__, order->lists.pool, field, &part);
+    ump_status status = ump_field_check(__func__, order->lists.pool, field);
 
     h.counts = counts;
     if (!status)

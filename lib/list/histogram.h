@@ -1,8 +1,8 @@
 /* What the two forms of a histogram share. */
 #pragma once
 
+#include "launch/field.h"
 #include "launch/step.h"
-#include "launch/sum.h"
 
 /* The counts start with the three of a struct ump_outliers. */
 enum {

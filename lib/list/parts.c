@@ -14,21 +14,6 @@ ump_status ump_part_check(const char *call, const struct ump_pool *pool, struct 
     return UMP_OK;
 }
 
-ump_status ump_part_of_field(const char *call, const struct ump_pool *pool, struct ump_field field,
-                             struct ump_part *part)
-{
-    const bool wide =
-        field.type == UMP_INT64 || field.type == UMP_UINT64 || field.type == UMP_DOUBLE;
-
-    *part = (struct ump_part){ field.offset, wide ? 8 : 4 };
-    if (field.type < UMP_INT32 || field.type > UMP_DOUBLE)
-        return ump_pool_fail(pool, UMP_ERR_INVALID,
-                             "%s: the field at offset %zu must be a 32- or 64-bit integer, a float "
-                             "or a double",
-                             call, field.offset);
-    return ump_part_check(call, pool, *part, part->size);
-}
-
 static bool overlaps(struct ump_part part, size_t offset, size_t size)
 {
     return offset != UMP_NO_LINK && offset < part.offset + part.size && part.offset < offset + size;

@@ -1,12 +1,8 @@
-/* Checks on the fields and parts of nodes that a call names. */
+/* Checks on the parts of nodes that a call names. */
 #pragma once
 
 #include "list/order.h"
 #include <umpool/field.h>
-
-/* Refuses a type that is none of the six, and a field that ump_part_check would. */
-ump_status ump_part_of_field(const char *call, const struct ump_pool *pool, struct ump_field field,
-                             struct ump_part *part);
 
 /* It must lie inside a node, and have that alignment in all of them. */
 ump_status ump_part_check(const char *call, const struct ump_pool *pool, struct ump_part part,

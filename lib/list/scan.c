@@ -1,4 +1,5 @@
 /* Scans and reductions. <umpool/detail/tiles.h> has the method. */
+#include "launch/field.h"
 #include "list/number.h"
 #include "list/operations.h"
 #include "list/parts.h"
@@ -248,7 +249,7 @@ static ump_status use_operation(struct scan *scan, enum ump_operation operation,
         return ump_null_argument_in(scan->call);
 
     const struct ump_pool *pool = scan->order->lists.pool;
-    const ump_status status = ump_part_of_field(scan->call, pool, from, &scan->from);
+    const ump_status status = ump_field_check(scan->call, pool, from);
 
     if (status)
         return status;
@@ -260,6 +261,7 @@ static ump_status use_operation(struct scan *scan, enum ump_operation operation,
         return ump_pool_fail(pool, UMP_ERR_INVALID,
                              "%s: the fields at offsets %zu and %zu must have the same type",
                              scan->call, from.offset, to.offset);
+    scan->from = (struct ump_part){ from.offset, ump_type_size(from.type) };
     scan->to = (struct ump_part){ to.offset, scan->from.size };
     choose_operator(scan, operation, from.type);
     return UMP_OK;

@@ -1,5 +1,5 @@
 /* Sorting and reversing. Stable sorts go from the low half of the key up to the list's index. */
-#include "launch/sum.h"
+#include "launch/field.h"
 #include "list/sort_steps.h"
 #include "list/weave.h"
 #include <umpool/relink.h>
@@ -59,7 +59,8 @@ ump_status ump_order_sort(struct ump_order *order, struct ump_field key,
     struct sorting sorting = { .key = key,
                                .descending = direction == UMP_DESCENDING,
                                .wide = ump_type_size(key.type) == 8 };
-    const ump_status status = order ? ump_field_check(order->lists.pool, key) : ump_null_argument();
+    const ump_status status =
+        order ? ump_field_check(__func__, order->lists.pool, key) : ump_null_argument();
 
     if (status)
         return status;
