@@ -1,7 +1,6 @@
 /* One trial again, on the host, for its pool. */
 #include "ensemble/near.h"
 
-#include "pool/pool.h"
 #include <inttypes.h>
 #include <string.h>
 

@@ -2,7 +2,6 @@
 #include "ensemble/rules.h"
 #include "ensemble/totals.h"
 
-#include "pool/pool.h"
 #include <math.h>
 
 ump_status ump_ensemble_info_(const struct ump_ensemble *ensemble, struct ump_ensemble_info *info,

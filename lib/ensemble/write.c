@@ -1,7 +1,6 @@
 /* An ensemble's tallies as a table, CSV or JSON. */
 #include "ensemble/ensemble.h"
 
-#include "pool/pool.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <locale.h>

@@ -19,3 +19,7 @@ void ump_record_failure(ump_status status, bool quiet, const char *format, ...) 
 /* These give `status` back. They are macros so that analysers see that it is never UMP_OK. */
 #define ump_fail(status, ...) (ump_record_failure(status, false, __VA_ARGS__), status)
 #define ump_fail_again(status, ...) (ump_record_failure(status, true, __VA_ARGS__), status)
+
+/* For a public call's required pointers. */
+#define ump_null_argument_in(call) ump_fail(UMP_ERR_INVALID, "%s: an argument is NULL", call)
+#define ump_null_argument() ump_null_argument_in(__func__)

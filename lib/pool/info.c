@@ -18,7 +18,7 @@ static size_t resident_size(const struct ump_region *region, size_t bytes)
 ump_status ump_pool_stats_(struct ump_pool *pool, struct ump_stats *stats, size_t size)
 {
     if (!pool || !stats)
-        return ump_null_argument();
+        return ump_null_argument_in("ump_pool_stats");
     pthread_mutex_lock(&pool->lock);
 
     size_t used = pool->recount ? ump_slots_used(&pool->slots) : pool->used;
@@ -64,7 +64,7 @@ ump_status ump_pool_advice_(struct ump_pool *pool, struct ump_advice *advice, si
     struct ump_advice now;
 
     if (!pool || !advice)
-        return ump_null_argument();
+        return ump_null_argument_in("ump_pool_advice");
     pthread_mutex_lock(&pool->lock);
     ump_status status = read_advice(pool, &now);
     pthread_mutex_unlock(&pool->lock);
@@ -76,7 +76,7 @@ ump_status ump_pool_advice_(struct ump_pool *pool, struct ump_advice *advice, si
 ump_status ump_get_system_(struct ump_system_info *info, size_t size)
 {
     struct ump_runtime *runtime;
-    ump_status status = info ? ump_runtime_get(&runtime) : ump_null_argument();
+    ump_status status = info ? ump_runtime_get(&runtime) : ump_null_argument_in("ump_get_system");
 
     if (status)
         return status;
@@ -145,7 +145,7 @@ ump_status ump_get_device_(int device, struct ump_device_info *info, size_t size
 {
     struct ump_runtime *runtime;
     struct ump_device_info now;
-    ump_status status = info ? ump_runtime_get(&runtime) : ump_null_argument();
+    ump_status status = info ? ump_runtime_get(&runtime) : ump_null_argument_in("ump_get_device");
 
     if (status)
         return status;

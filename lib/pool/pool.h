@@ -75,10 +75,6 @@ struct ump_pool {
 #define ump_pool_fail(pool, status, format, ...) \
     ump_fail(status, "pool '%s': " format, (pool)->name, __VA_ARGS__)
 
-/* For a public call's required pointers. */
-#define ump_null_argument_in(call) ump_fail(UMP_ERR_INVALID, "%s: an argument is NULL", call)
-#define ump_null_argument() ump_null_argument_in(__func__)
-
 ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref);
 
 /* The host's addresses, with no claim that they are current. */
