@@ -24,10 +24,8 @@ static ump_status choose_device(struct ump_ensemble *ensemble)
         return status;
     if (ump_can_enqueue_trials(&ensemble->kind))
         ensemble->device = choice.device;
-    else if (!atomic_exchange(&ensemble->runtime->told_of_cpu_kernel, true))
-        ump_log(UMP_LOG_WARN,
-                "%s runs on the CPU, though there is a GPU: compile its file with nvcc -x cu",
-                ensemble->kind.name);
+    else
+        ump_tell_of_cpu_kernel(ensemble->kind.name, ensemble->runtime);
     return UMP_OK;
 }
 

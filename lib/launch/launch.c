@@ -74,7 +74,7 @@ static ump_status run(const struct ump_kernel_ *kernel, struct ump_party *party,
         return status;
     job.end_word = (uint32_t)ump_ceil_div(visited->used, 32);
     if (party->device && !on_gpu)
-        ump_tell_of_cpu_kernel(kernel, visited->runtime);
+        ump_tell_of_cpu_kernel(kernel->name, visited->runtime);
     if (!on_gpu)
         return run_on_cpu(kernel, party, &job);
 

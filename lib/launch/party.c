@@ -104,14 +104,6 @@ ump_status ump_party_fit(struct ump_party *party, const struct ump_kernel_ *kern
     return UMP_OK;
 }
 
-void ump_tell_of_cpu_kernel(const struct ump_kernel_ *kernel, struct ump_runtime *runtime)
-{
-    if (!runtime->told_of_cpu_kernel && !atomic_exchange(&runtime->told_of_cpu_kernel, true))
-        ump_log(UMP_LOG_WARN,
-                "%s runs on the CPU, though there is a GPU: compile its file with nvcc -x cu",
-                kernel->name);
-}
-
 void ump_party_lock(struct ump_party *party)
 {
     for (unsigned i = 0; i < party->members; i++)

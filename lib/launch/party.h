@@ -25,9 +25,6 @@ ump_status ump_party_form(struct ump_party *party, const char *name, const struc
 /* Checks the kernel's node type against the first use. */
 ump_status ump_party_fit(struct ump_party *party, const struct ump_kernel_ *kernel);
 
-/* Warns, once, that a kernel has no GPU entry. */
-void ump_tell_of_cpu_kernel(const struct ump_kernel_ *kernel, struct ump_runtime *runtime);
-
 void ump_party_lock(struct ump_party *party);
 void ump_party_unlock(struct ump_party *party);
 

@@ -298,7 +298,7 @@ static bool wants_gpu(const struct ump_task *task)
     if (!task->party.device || ump_device_check(pool->device))
         return false;
     if (task->kernel && !ump_can_enqueue(task->kernel)) {
-        ump_tell_of_cpu_kernel(task->kernel, pool->runtime);
+        ump_tell_of_cpu_kernel(task->kernel->name, pool->runtime);
         return false;
     }
     if (task->prefers_gpu || nodes->device_current || (!nodes->host_current && !pool->nodes_open))

@@ -49,5 +49,14 @@ void ump_runtime_to_report(struct ump_pool *pool, bool wanted);
 /* Keeps this thread's latest failure, if it is the first, for ump_wait. Returns `status`. */
 ump_status ump_remember_for_wait(ump_status status);
 
+/* Warns, once, that a kernel or a trial has no GPU entry. */
+static inline void ump_tell_of_cpu_kernel(const char *name, struct ump_runtime *runtime)
+{
+    if (!runtime->told_of_cpu_kernel && !atomic_exchange(&runtime->told_of_cpu_kernel, true))
+        ump_log(UMP_LOG_WARN,
+                "%s runs on the CPU, though there is a GPU: compile its file with nvcc -x cu",
+                name);
+}
+
 /* Copies a public struct out to a caller whose idea of its size may differ. */
 void ump_copy_out(void *to, size_t to_size, const void *from, size_t from_size);
