@@ -1,5 +1,6 @@
 #include "heap/caches.h"
 
+#include "heap/heap_row.h"
 #include "heap/regions.h"
 #include "heap/runs.h"
 #include "heap/watch.h"

@@ -29,6 +29,3 @@ size_t ump_heap_region_ready(void);
 
 /* Whether new regions take all their pages at once, as mapped memory does. */
 bool ump_heap_commits_regions(void);
-
-/* The allocator says how to count its allocations so far, for the statistics. */
-void ump_heap_set_counter(uint64_t (*count_allocations)(void));
