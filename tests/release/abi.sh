@@ -43,7 +43,7 @@ mapfile -t headers < <(find "$top_srcdir/include" -name '*.h' ! -name mpi.h)
 check 'libumpool exports the ump_* of its headers, and no more' \
     exports_only_its_api "$library.so" "${headers[@]}"
 check 'libumpool-legacy exports ump_*, and what takes a block of either owner' \
-    exports_only 'ump_\w+|free|realloc|reallocarray|malloc_usable_size' \
+    exports_only 'ump_\w+|free|realloc|malloc_usable_size' \
     --dynamic "$top_builddir/legacy/.libs/libumpool-legacy.so"
 if [[ -f $library-mpi.so ]]; then
     check 'libumpool-mpi exports the ump_* of its header, and no more' \

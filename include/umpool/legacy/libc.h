@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-/* Not umpool/base.h, which needs C11. */
+/* Not umpool/base.h, which needs C99. */
 #ifdef __cplusplus
 extern "C" {
 #endif
