@@ -13,7 +13,7 @@ check_PROGRAMS += tests/public-api
 TESTS += tests/public-api
 tests_public_api_SOURCES = $(public_test_sources) tests/api/api.h tests/api/main.c \
 	tests/api/bad_config.c tests/api/bad_use.c tests/api/fields.c tests/api/kernels.c \
-	tests/api/kernels.h tests/api/lists.c tests/api/options.c tests/api/slots.c
+	tests/api/kernels.h tests/api/inlines.c tests/api/lists.c tests/api/options.c tests/api/slots.c
 tests_public_api_LDADD = $(public_test_libs)
 tests_public_api_LDFLAGS = $(PROGRAM_LDFLAGS)
 

@@ -172,7 +172,22 @@ static void a_pool_without_a_link(void)
     assert_logged("loners", "link");
 }
 
+static void a_predicate_gets_the_last_byte_of_its_arguments(void)
+{
+    struct ump_pool *pool = open_cells(0, false);
+    struct ump_list list = fill_cells(pool, UMP_PREDICATE_ARGS_MAX);
+    const struct table table = { .wanted[UMP_PREDICATE_ARGS_MAX - 1] = true };
+    struct ump_order *order;
+    uint32_t rank;
+
+    assert_ok(ump_order_create(UMP_ONE_LIST(pool, &list), &order));
+    assert_ok(ump_find_if(order, 0, is_in_table(table), &rank));
+    assert_int_equal(rank, UMP_PREDICATE_ARGS_MAX - 1);
+    ump_order_destroy(order);
+}
+
 const struct api_test list_tests[] = {
+    NAMED(a_predicate_gets_the_last_byte_of_its_arguments),
     NAMED(singly_linked_lists_match_arrays),
     NAMED(doubly_linked_lists_match_arrays),
     NAMED(removing_a_node_that_is_not_in_the_list),

@@ -50,7 +50,8 @@ static void run_one(void **state)
 int main(int argc, char **argv)
 {
     static const struct api_test *const files[] = {
-        bad_config_tests, bad_use_tests, option_tests, slot_tests, list_tests, field_tests,
+        bad_config_tests, bad_use_tests, option_tests, slot_tests,
+        list_tests,       field_tests,   inline_tests,
     };
     static struct CMUnitTest units[256];
     size_t count = 0;

@@ -1,6 +1,7 @@
 /* Values from the environment, and policies of the application's own. */
 #include "api.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void unknown_option_values(void)
@@ -115,8 +116,32 @@ static void bad_registrations(void)
     assert_true(ump_policy_find("taken") == like_stream);
 }
 
+static void the_headers_and_the_library_are_of_one_release(void)
+{
+    char release[32];
+
+    snprintf(release, sizeof release, "%d.%d.%d", UMP_VERSION_MAJOR, UMP_VERSION_MINOR,
+             UMP_VERSION_PATCH);
+    assert_string_equal(ump_version(), release);
+}
+
+static void questions_without_a_place_for_the_answer(void)
+{
+    struct ump_pool *pool = open_cells(0, false);
+
+    assert_refused(ump_get_system(NULL), UMP_ERR_INVALID, "ump_get_system: ", "NULL");
+    assert_refused(ump_get_device(0, NULL), UMP_ERR_INVALID, "ump_get_device: ", "NULL");
+    assert_refused(ump_pool_stats(pool, NULL), UMP_ERR_INVALID, "ump_pool_stats: ", "NULL");
+    assert_refused(ump_pool_advice(pool, NULL), UMP_ERR_INVALID, "ump_pool_advice: ", "NULL");
+}
+
 const struct api_test option_tests[] = {
-    NAMED(unknown_option_values), NAMED(the_environment_overrides_code_and_can_name_a_pool),
-    NAMED(the_built_in_policies), NAMED(a_registered_policy_outlasts_shutdown),
-    NAMED(bad_registrations),     { NULL, NULL },
+    NAMED(the_headers_and_the_library_are_of_one_release),
+    NAMED(questions_without_a_place_for_the_answer),
+    NAMED(unknown_option_values),
+    NAMED(the_environment_overrides_code_and_can_name_a_pool),
+    NAMED(the_built_in_policies),
+    NAMED(a_registered_policy_outlasts_shutdown),
+    NAMED(bad_registrations),
+    { NULL, NULL },
 };

@@ -284,7 +284,17 @@ static void a_ref_past_four_gibibytes(void)
     assert_int_equal(stats_of(pool).used_bytes, (high + 1) * sizeof(struct page));
 }
 
+static void the_function_behind_ump_free_can_be_called(void)
+{
+    struct ump_pool *pool = open_cells(0, false);
+    const ump_ref ref = must_alloc(pool);
+
+    assert_ok(ump_node_free(pool, ref));
+    assert_false(ump_is_live(pool, ref));
+}
+
 const struct api_test slot_tests[] = {
+    NAMED(the_function_behind_ump_free_can_be_called),
     NAMED(fresh_lists_are_dense_and_in_order),
     NAMED(a_new_pool_owes_nothing_to_a_destroyed_one),
     NAMED(freeing_writes_nothing_into_a_node),

@@ -170,7 +170,8 @@ CASE(refuse_bad_arguments)
     assert_invalid(ump_to_arrays(order, NULL, 1, 9, NULL), "ump_to_arrays", "NULL");
     assert_invalid(ump_from_arrays(order, &nowhere, 1, 9, NULL), "ump_from_arrays", "NULL");
     assert_invalid(ump_to_arrays(order, &next, 0, 9, NULL), "leaves", "1 to 16 columns");
-    assert_invalid(ump_to_arrays(order, &next, 17, 9, NULL), "leaves", "1 to 16 columns");
+    assert_invalid(ump_to_arrays(order, &next, UMP_MAX_COLUMNS + 1, 9, NULL), "leaves",
+                   "1 to 16 columns");
     assert_invalid(ump_to_arrays(order, &next, 1, 8, NULL), "leaves", "cannot hold 9 nodes");
     assert_invalid(ump_to_arrays(order, &beyond, 1, 9, NULL), "leaves", "no part");
     assert_ok(ump_to_arrays(order, &next, 1, 9, NULL));

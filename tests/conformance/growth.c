@@ -169,6 +169,19 @@ CASE(the_host_and_kernels_free_what_the_other_made)
     assert_int_equal(must_alloc(sprouts), 1);
 }
 
+CASE(the_flags_alone_let_a_launch_reuse_and_free)
+{
+    struct ump_pool *makers = open_makers(1, 0), *sprouts = open_sprouts(1, 1);
+
+    assert_ok(copy_sprouts(UMP_USES(UMP_USE(sprouts, UMP_READ | UMP_MAY_ALLOCATE)), true));
+    assert_ok(ump_wait());
+    assert_int_equal(UMP_AT(const struct sprout, sprouts, 1)->serial, 2);
+    maker_at(makers, 1)->target = 1;
+    assert_ok(
+        free_targets(UMP_USES(UMP_READS(makers), UMP_USE(sprouts, UMP_READ | UMP_MAY_FREE)), 0));
+    assert_int_equal(count_of(sprouts), 0);
+}
+
 CASE(failures_are_counted_over_launches)
 {
     struct ump_pool *makers = open_makers(MAKERS, 1), *sprouts = open_sprouts(0, 0);
@@ -386,6 +399,7 @@ CASE(a_large_launch_reuses_what_it_frees)
 CASE_FILE("growth", ALWAYS(from_any_thread_under_any_divergence), ALWAYS(holes_are_filled_first),
           ALWAYS(a_nearly_full_pool_serves_its_last_slot),
           ALWAYS(the_host_and_kernels_free_what_the_other_made),
+          ALWAYS(the_flags_alone_let_a_launch_reuse_and_free),
           ALWAYS(failures_are_counted_over_launches), ALWAYS(failures_outlive_the_pool),
           ALWAYS(bad_frees_are_reported_and_change_nothing),
           ALWAYS(an_empty_pool_has_nothing_to_free),
