@@ -1,6 +1,6 @@
 ## What a release promises: its binary interface, and man pages that match the code.
 
-release_tests = tests/release/abi.sh tests/release/man.sh
+release_tests = tests/release/abi.sh tests/release/layers.sh tests/release/man.sh
 TESTS += $(release_tests)
 EXTRA_DIST += $(release_tests) tests/release/abi.txt tests/release/describe-abi \
 	tests/release/layouts.awk
