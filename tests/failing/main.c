@@ -196,8 +196,8 @@ static unsigned test(const struct workload *workload, const struct machine *mach
     unsigned findings = 0;
 
     shared->record = (struct record){ 0 };
-    /* The heap may fall back on mapped memory, and then keeps what the mirror would. */
-    if (workload->uses_heap && !strcmp(machine->backend, "managed"))
+    /* The heap may fall back on plain or mapped memory, and then keeps what the mirror would. */
+    if (workload->uses_heap && strcmp(machine->backend, "host"))
         findings += sweep(workload, &machines[1], "no fault", none);
     if (findings || sweep(workload, machine, "no fault", none))
         return 1;
