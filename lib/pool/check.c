@@ -34,24 +34,6 @@ void ump_check_declared(struct ump_pool *pool, ump_ref ref)
             ump_running_kernel, ref));
 }
 
-void ump_check_leaks(struct ump_runtime *runtime)
-{
-    pthread_mutex_lock(&runtime->lock);
-    for (struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next) {
-        const uint64_t count = pool->is_buffer ? 0 : ump_slots_count(&pool->slots);
-
-        if (pool->is_buffer)
-            fprintf(stderr, "umpool: leak: pool '%s': an order of it was never destroyed\n",
-                    pool->name);
-        else
-            fprintf(stderr,
-                    "umpool: leak: pool '%s' was never destroyed: %" PRIu64 " nodes, %s%s\n",
-                    pool->name, count, ump_size_text(count * pool->head.stride).text,
-                    pool->slots_in_flux ? ", before its last kernels allocated or freed" : "");
-    }
-    pthread_mutex_unlock(&runtime->lock);
-}
-
 static const char *misuse_of(const struct ump_pool *pool)
 {
     if (pool->nodes_open && pool->cpu_holders)

@@ -12,9 +12,6 @@ extern _Thread_local const char *ump_running_kernel;
 /* Tells the next wait if that launch has reached a pool that it does not declare. */
 void ump_check_declared(struct ump_pool *pool, ump_ref ref);
 
-/* Warns of the pools that were never destroyed. It makes no CUDA call. */
-void ump_check_leaks(struct ump_runtime *runtime);
-
 void ump_check_protect(struct ump_pool *pool, unsigned access);
 
 /* The library's own work on a pool lies between these. The caller holds the pool's lock. */

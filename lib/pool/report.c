@@ -109,3 +109,21 @@ void ump_report_print(struct ump_runtime *runtime)
     runtime->reported = true;
     pthread_mutex_unlock(&runtime->lock);
 }
+
+void ump_report_leaks(struct ump_runtime *runtime)
+{
+    pthread_mutex_lock(&runtime->lock);
+    for (struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next) {
+        const uint64_t count = pool->is_buffer ? 0 : ump_slots_count(&pool->slots);
+
+        fprintf(stderr, "umpool: leak: %spool '", pool->is_buffer ? "an order of " : "");
+        print_name(pool->name, 0);
+        fputs("' was never destroyed", stderr);
+        if (!pool->is_buffer)
+            fprintf(stderr, ": %" PRIu64 " nodes, %s%s", count,
+                    ump_size_text(count * pool->head.stride).text,
+                    pool->slots_in_flux ? ", before its last kernels allocated or freed" : "");
+        fputc('\n', stderr);
+    }
+    pthread_mutex_unlock(&runtime->lock);
+}

@@ -13,3 +13,6 @@ void ump_report_row(const struct ump_stats *stats, const char *advice);
 /* Prints at most once. */
 void ump_report_print(struct ump_runtime *runtime);
 void ump_report_release(struct ump_runtime *runtime);
+
+/* Lists the pools and orders that were never destroyed. It makes no CUDA call. */
+void ump_report_leaks(struct ump_runtime *runtime);

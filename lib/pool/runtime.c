@@ -36,7 +36,7 @@ static __attribute__((destructor)) void after_exit_handlers(void)
     struct ump_runtime *runtime = instance;
 
     if (runtime && runtime->platform.options.check)
-        ump_check_leaks(runtime);
+        ump_report_leaks(runtime);
 }
 
 /* Managed nodes go with CUDA, so from here on each access asks whether it is still there. */

@@ -16,11 +16,15 @@ static char output[64 * KIB];
 
 static void read_output(FILE *file)
 {
+    size_t length = 0;
+
     rewind(file);
-
-    size_t length = fread(output, 1, sizeof output, file);
-
-    require(length < sizeof output, "too much output");
+    /* LeakSanitizer remarks on the parent's threads, which a child does not have. */
+    while (length < sizeof output - 1 &&
+           fgets(output + length, (int)(sizeof output - length), file))
+        if (!strstr(output + length, "was not suspended"))
+            length += strlen(output + length);
+    require(length < sizeof output - 1, "too much output");
     output[length] = '\0';
     fclose(file);
 }
@@ -188,7 +192,10 @@ static void check_names_bad_pointers(void)
 {
     set_option("UMPOOL_CHECK", "1");
     assert_int_equal(run_child(keep_the_rules), 0);
-    assert_string_equal(output, "");
+    assert_printed("error", 0);
+    assert_printed("\033", 0);
+    assert_printed("leak: pool 'calm' was never destroyed: 4095 nodes", 1);
+    assert_printed("leak: pool 'restless'", 0);
     assert_int_equal(run_child(use_a_stale_pointer), 128 + SIGSEGV);
     assert_printed("pool 'cells', ref 77: a stale pointer, which UMP_AT must give again after add",
                    1);
