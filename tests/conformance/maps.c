@@ -1,6 +1,11 @@
 /* A map visits each live node once and nothing else, whatever the node's size and the holes. */
 #include "model.h"
 
+__attribute__((no_sanitize_address)) static uint32_t free_word(struct ump_view view, ump_ref ref)
+{
+    return *UMP_VIEW_AT(uint32_t, view, ref);
+}
+
 /*
  * A free slot has no defined contents, but it must not hold what a visit would have made of it.
  * The pool is only read between the two looks, so that the launch finds it as it was.
@@ -15,7 +20,7 @@ static void map_and_check(struct model *model)
     end = view.slots < model->end ? view.slots : model->end;
     for (ump_ref ref = 0; ref < end; ref++)
         if (!model->live[ref])
-            *model_node(model, ref) = stirred(*UMP_VIEW_AT(uint32_t, view, ref), ref, 0, salt);
+            *model_node(model, ref) = stirred(free_word(view, ref), ref, 0, salt);
 
     assert_ok(model->shape->stir(model->pool, salt));
     model_expect(model, salt);
@@ -23,7 +28,7 @@ static void map_and_check(struct model *model)
 
     assert_ok(ump_host_view(model->pool, UMP_READ, &view));
     for (ump_ref ref = 0; ref < end && ref < view.slots; ref++)
-        require(model->live[ref] || *UMP_VIEW_AT(uint32_t, view, ref) != *model_node(model, ref),
+        require(model->live[ref] || free_word(view, ref) != *model_node(model, ref),
                 "free slot %u of %zu bytes was visited", ref, model->shape->size);
 }
 

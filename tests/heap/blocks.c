@@ -10,6 +10,8 @@ void nodes_lie_side_by_side(void **state)
     size_t gaps = 0;
 
     (void)state;
+    if (SANITIZED)
+        skip();
     for (size_t i = 0; i < COUNT_OF(nodes); i++) {
         nodes[i] = ump_malloc(24);
         gaps += i && (uintptr_t)nodes[i] != (uintptr_t)nodes[i - 1] + 32;
@@ -106,6 +108,8 @@ void small_reallocs_rarely_move(void **state)
     char *block = NULL;
 
     (void)state;
+    if (SANITIZED)
+        skip(); /* a watched block always moves, to show up stale pointers */
     for (size = 100; size < 80 * MIB; size += 100) {
         char *grown = ump_realloc(block, size);
 

@@ -52,6 +52,8 @@ void freed_memory_goes_back(void **state)
     const size_t sizes[] = { 64, MIB, 64 * MIB }, total = 192 * MIB;
 
     (void)state;
+    if (SANITIZED)
+        skip();
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const size_t before = process_bytes(RESIDENT);
         void **head = build(sizes[i], total);
@@ -70,6 +72,8 @@ void calloc_leaves_fresh_pages_alone(void **state)
     static void *blocks[4096];
 
     (void)state;
+    if (SANITIZED)
+        skip();
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const size_t before = process_bytes(RESIDENT);
 
@@ -87,6 +91,8 @@ void free_blocks_are_never_written(void **state)
     static unsigned char *blocks[10000];
 
     (void)state;
+    if (SANITIZED)
+        skip();
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         blocks[i] = memset(ump_malloc(48), 9, 48);
     for (size_t i = 1; i < COUNT_OF(blocks) - 1; i += 2)
@@ -104,6 +110,8 @@ void running_out_is_survived(void **state)
     struct rlimit usual;
 
     (void)state;
+    if (SANITIZED)
+        skip();
     assert_int_equal(getrlimit(RLIMIT_AS, &usual), 0);
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const struct rlimit tight = { process_bytes(MAPPED) + room, usual.rlim_max };

@@ -13,6 +13,15 @@ extern "C" {
 #endif
 #include <cmocka.h>
 
+/* A sanitizer's shadow memory, red zones and address space defeat tests of memory use. */
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+#define SANITIZED 1
+#elif defined __has_feature
+#define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define SANITIZED 0
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define assert_status(call, expected) check_status(call, expected, #call, __FILE__, __LINE__)

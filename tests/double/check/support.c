@@ -105,7 +105,8 @@ static void fill_kernel(const void *payload)
 {
     const struct job *job = payload;
 
-    memset(job->memory, job->value, job->bytes);
+    if (job->bytes)
+        memset(job->memory, job->value, job->bytes);
 }
 
 static void sum_kernel(const void *payload)
