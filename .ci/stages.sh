@@ -2,7 +2,8 @@
 # shellcheck disable=SC2034  # .ci/run reads the variables
 # The stages of .ci/run. To add one, write stage_NAME and list NAME here.
 
-STAGES=(check format tidy shellcheck werror cpu_only cuda12 mutate)
+STAGES=(check format tidy shellcheck asan tsan cpu_only no_managed old_gpu cuda12 mutate headers
+    install)
 [[ -z $(git ls-files '*.py' 2>/dev/null) ]] || STAGES+=(mypy)
 
 SKIP_STATUS=77
@@ -19,18 +20,38 @@ with_tracked() {
     git ls-files -z "${patterns[@]}" | xargs -0 -r "$@"
 }
 
-# configure_in NAME OPTION...: configures build-ci/NAME.
-configure_in() {
-    local folder=build-ci/$1
-    shift
-    [[ -x configure ]] || autoreconf --install || return
-    mkdir -p "$folder" && (cd "$folder" && ../../configure --quiet "$@" >/dev/null)
+has_nvcc() {
+    command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc ]]
 }
 
-# build_strictly NAME OPTION...: compiles everything, tests too, with warnings as errors.
-build_strictly() {
-    configure_in "$@" --enable-werror &&
-        make -s -C "build-ci/$1" -j"$(nproc)" check TESTS= >/dev/null
+# Warnings are errors in every build. All lie at one depth, so they share objects through ccache.
+COMMON_OPTIONS=(--enable-werror CC="ccache gcc" NVCC_LAUNCHER=ccache)
+has_nvcc && COMMON_OPTIONS+=(--with-cuda-arch=90)
+export CCACHE_DIR=${CCACHE_DIR:-$PWD/build-ci/ccache} CCACHE_NOHASHDIR=1
+
+# configure_in NAME OPTION...: configures build-NAME.
+configure_in() {
+    local folder=build-$1
+    shift
+    [[ -x configure ]] || autoreconf --install || return
+    mkdir -p "$folder" && (cd "$folder" && ../configure -q "${COMMON_OPTIONS[@]}" "$@" >/dev/null)
+}
+
+# make_in NAME ARGUMENT...
+make_in() {
+    make -s -C "build-$1" -j"$(nproc)" "${@:2}" >/dev/null
+}
+
+# test_in NAME ARGUMENT...: runs the compiled tests in build-NAME, and prints their totals and failures.
+test_in() {
+    local log=build-$1/test-suite.log status=0
+
+    rm -f "$log"
+    make_in "$1" check-compiled "${@:2}" || status=$?
+    [[ -f $log ]] || return 1
+    ((status == 0)) || grep -Ev '^(ok |PASS:|SKIP:)' "$log" | head -n 200
+    sed -n 's/^# \([A-Z]*\): *\([1-9][0-9]*\)$/\1 \2/p' "$log" | xargs
+    return "$status"
 }
 
 # skip_stage REASON: the status of a stage that cannot run here.
@@ -42,7 +63,7 @@ skip_stage() {
 stage_check() {
     rm -f "$TEST_LOG"
     # VERBOSE prints the logs of failed tests.
-    VERBOSE=1 ./quickstart check
+    VERBOSE=1 ./quickstart check "${COMMON_OPTIONS[@]}"
 }
 
 stage_format() {
@@ -51,9 +72,9 @@ stage_format() {
 
 stage_tidy() {
     local flags
-    configure_in tidy && read -ra flags < <(make -s -C build-ci/tidy print-cflags) || return
+    configure_in tidy && read -ra flags < <(make -s -C build-tidy print-cflags) || return
     with_tracked '*.c' -- -P "$(nproc)" -I '{}' \
-        env -C build-ci/tidy ../../.ci/tidy-file '../../{}' "${flags[@]}"
+        env -C build-tidy ../.ci/tidy-file '../{}' "${flags[@]}"
 }
 
 stage_shellcheck() {
@@ -64,15 +85,49 @@ stage_shellcheck() {
     } | sort -u | xargs -d '\n' shellcheck --external-sources
 }
 
-stage_werror() {
-    # Warnings do not depend on the architecture, and each further one costs compile time.
-    local options=()
-    grep -qs 'UMP_HAVE_CUDA 1' build/config.h && options=(--with-cuda-arch=90)
-    build_strictly werror "${options[@]}"
+stage_asan() {
+    configure_in asan CFLAGS="-O1 -g1" \
+        CC="ccache gcc -fsanitize=address,undefined -fno-sanitize-recover=all" &&
+        ASAN_OPTIONS=protect_shadow_gap=0 test_in asan
+}
+
+# With clang, since its OpenMP tells the sanitizer of its own synchronisation, and gcc's does not.
+stage_tsan() {
+    configure_in tsan CFLAGS="-O1 -gline-tables-only" CC="ccache clang -fsanitize=thread" &&
+        TSAN_OPTIONS=ignore_noninstrumented_modules=1 test_in tsan
 }
 
 stage_cpu_only() {
-    build_strictly cpu-only --without-cuda CFLAGS=-O1
+    configure_in cpu-only --without-cuda CFLAGS=-O0 && make_in cpu-only && test_in cpu-only
+}
+
+stage_no_managed() {
+    has_nvcc || skip_stage "there is no nvcc" || return
+    configure_in no-managed --disable-managed && make_in no-managed &&
+        test_in no-managed ONLY=tests/on-double || return
+    # The ordinary build shows that the search can find one.
+    calls_managed build && ! calls_managed build-no-managed
+}
+
+# calls_managed FOLDER: lists the objects of the product that can allocate managed memory.
+calls_managed() {
+    find "$1"/{lib,legacy,bench,examples,tools} -name '*.o' -exec nm -A --undefined-only {} + |
+        grep -E ' (__real_)?(cudaMallocManaged|cuMemAllocManaged)$' | sed -n 1,3p | grep .
+}
+
+# The headers take other paths below sm_80.
+stage_old_gpu() {
+    has_nvcc || skip_stage "there is no nvcc" || return
+    configure_in old-gpu --with-cuda-arch=75 && make_in old-gpu \
+        tests/conformance/{growth,shapes}_kernels.nv.o examples/trials_kernels.nv.o
+}
+
+stage_headers() {
+    .ci/headers
+}
+
+stage_install() {
+    CC="ccache gcc" .ci/install
 }
 
 # compile_with_cuda RELEASE PACKAGE: compiles the CUDA-facing files against that release's headers.
@@ -87,10 +142,10 @@ compile_with_cuda() {
             --no-deps "cuda-cudart-dev_linux-64=$1" "$2=$1" >/dev/null || return
     fi
     printf '#define UMP_HAVE_CUDA 1\n#define UMP_HAVE_MANAGED 1\n' >"$folder/config.h"
-    read -ra flags < <(make -s -C build-ci/cuda12 print-cflags) || return
+    read -ra flags < <(make -s -C build-cuda12 print-cflags) || return
     for file in lib/platform/cuda.c lib/backend/managed.c; do
-        env -C build-ci/cuda12 "${CC:-gcc}" -I"$folder" -isystem "$headers" "${flags[@]}" \
-            -O2 -Werror -c "../../$file" -o /dev/null || return
+        env -C build-cuda12 "${CC:-gcc}" -I"$folder" -isystem "$headers" "${flags[@]}" \
+            -O2 -Werror -c "../$file" -o /dev/null || return
     done
 }
 

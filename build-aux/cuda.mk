@@ -17,7 +17,7 @@ ump_v_nvcc_0 = @echo "  NVCC    " $@;
 nvcc_depdir = .nvcc-deps
 nvcc_depfile = $(nvcc_depdir)/$(subst /,-,$@).d
 nvcc_prepare = $(ump_v_nvcc)$(MKDIR_P) $(@D) $(nvcc_depdir)
-nvcc_compile = $(NVCC) $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_NVCCFLAGS) $(NVCCFLAGS) \
+nvcc_compile = $(NVCC_LAUNCHER) $(NVCC) $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_NVCCFLAGS) $(NVCCFLAGS) \
 	-MMD -MP -MT $@ -MF $(nvcc_depfile) -c -o $@
 ## config.h names the architectures, so choosing others rebuilds the kernels.
 nvcc_finish = echo '$@: config.h' >>$(nvcc_depfile)

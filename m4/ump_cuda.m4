@@ -4,6 +4,7 @@
 AC_DEFUN([UMP_CUDA], [
 AC_ARG_VAR([NVCC], [CUDA compiler])
 AC_ARG_VAR([NVCCFLAGS], [extra flags for the CUDA compiler])
+AC_ARG_VAR([NVCC_LAUNCHER], [a command to run the CUDA compiler through, such as ccache])
 AC_ARG_WITH([cuda],
             [AS_HELP_STRING([--with-cuda=DIR], [use the CUDA toolkit in DIR (default: search)])
 AS_HELP_STRING([--without-cuda], [build for the CPU only])],
