@@ -72,6 +72,7 @@ include legacy/Makefile.inc
 include tests/legacy/cuda/Makefile.inc
 include package/Makefile.inc
 include tests/release/Makefile.inc
+include tests/manual/Makefile.inc
 
 ## For tools that parse the sources, such as clang-tidy.
 .PHONY: print-cflags

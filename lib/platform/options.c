@@ -103,7 +103,7 @@ static const struct option table[] = {
     { PREFIX "NUMA", "auto", parse_numa, AT(numa), "auto, off or a NUMA node's number",
       "Where host pages go. With auto, on the node nearest the pool's GPU." },
     { PREFIX "CHECK", "0", parse_switch, AT(check), SWITCH,
-      "Name stale pointers and free refs as they are used. Slow." },
+      "Name stale pointers, bad refs, undeclared uses and leaks. Slow." },
     { PREFIX "STATS", "0", parse_switch, AT(stats), SWITCH,
       "Print what each pool did to stderr at exit." },
     { PREFIX "TRACE", "", parse_string, AT(trace), "a file name",
