@@ -1,6 +1,6 @@
 /*
  * Compaction, which moves nodes and so changes their refs. It rewrites the links of the pool's
- * config and every link that has been declared to lead into the pool.
+ * config and every link that has been declared to lead into the pool. An import's pool is refused.
  */
 #ifndef UMPOOL_COMPACT_H
 #define UMPOOL_COMPACT_H

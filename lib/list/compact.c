@@ -226,6 +226,9 @@ static ump_status compact(const char *call, struct ump_pool *pool, struct ump_or
     struct work work = { .wants_moves = moves != NULL };
     ump_status status = pool ? find_links(&task, &work) : ump_null_argument_in(call);
 
+    if (!status && pool->imported)
+        status = ump_pool_fail(pool, UMP_ERR_INVALID,
+                               "%s: it is an import, whose export needs the refs to stay", call);
     if (!status)
         status = check_heads(&task);
     if (!status)

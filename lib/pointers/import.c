@@ -87,8 +87,10 @@ ump_status ump_pointers_import(const struct ump_pointer_list *list,
         state->list = *list;
         status = create_pool(list, config, &import->pool);
     }
-    if (!status)
+    if (!status) {
+        import->pool->imported = true;
         status = copy_nodes(import);
+    }
     if (status)
         ump_pointers_close(import);
     return status;

@@ -35,6 +35,7 @@ struct ump_pool {
     ump_policy_function policy;
     uint64_t serial;
     bool sized_by_user;
+    bool imported;                         /* its refs stand for the nodes of a pointer list */
     bool is_buffer;                        /* the library's own, with no slots: see buffer.h */
     struct ump_pool *previous, *next;      /* under the runtime's lock */
     struct ump_link *links_out, *links_in; /* likewise */

@@ -235,6 +235,17 @@ TEST(the_config_is_used_and_checked)
     close_and_free(3);
 }
 
+TEST(an_import_cannot_be_compacted)
+{
+    struct chain chain;
+
+    import_chain(&chain, SINGLE, 3, false);
+    assert_fails(ump_pool_compact(import.pool, NULL), UMP_ERR_INVALID, "it is an import");
+    assert_ok(ump_pointers_export(&import));
+    chain_expect(&chain, nodes, 3);
+    close_and_free(3);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -245,6 +256,7 @@ int main(int argc, char **argv)
         ENTRY(a_failed_allocation_is_undone),
         ENTRY(the_systems_tailq_still_works_afterwards),
         ENTRY(the_config_is_used_and_checked),
+        ENTRY(an_import_cannot_be_compacted),
     };
 
     select_tests(argc, argv);
