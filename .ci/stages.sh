@@ -92,8 +92,10 @@ stage_asan() {
 }
 
 # With clang, since its OpenMP tells the sanitizer of its own synchronisation, and gcc's does not.
+# It leaves the sanitizer's functions undefined in libraries.
 stage_tsan() {
-    configure_in tsan CFLAGS="-O1 -gline-tables-only" CC="ccache clang -fsanitize=thread" &&
+    configure_in tsan CFLAGS="-O1 -gline-tables-only" CC="ccache clang -fsanitize=thread" \
+        LDFLAGS=-Wl,-z,undefs &&
         TSAN_OPTIONS=ignore_noninstrumented_modules=1 test_in tsan
 }
 

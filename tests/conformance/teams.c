@@ -28,6 +28,11 @@ static struct ump_pool *open_slabs(uint32_t count)
     return slabs;
 }
 
+__attribute__((no_sanitize_address)) static uint32_t arrivals_at_free(const struct slab *slab)
+{
+    return slab->arrivals;
+}
+
 static void check_reversal(const struct setting *setting, uint32_t count,
                            ump_status (*reverse)(struct ump_uses, uint32_t), uint32_t gpu_threads)
 {
@@ -41,7 +46,7 @@ static void check_reversal(const struct setting *setting, uint32_t count,
         const struct slab *slab = UMP_VIEW_AT(const struct slab, view, ref);
 
         if (!ump_view_live(view, ref)) {
-            assert_int_equal(slab->arrivals, 0);
+            assert_int_equal(arrivals_at_free(slab), 0);
             continue;
         }
         assert_int_equal(slab->team, team);

@@ -17,9 +17,9 @@ targets=("${@:2}")
 [[ -x configure ]] || autoreconf --install
 mkdir -p build-fuzz
 cd build-fuzz
-[[ -f Makefile ]] || ../configure --quiet --without-cuda --disable-shared CC="${CLANG:-clang}" \
+[[ -f Makefile ]] || ../configure --quiet --without-cuda LDFLAGS=-Wl,-z,undefs CC="${CLANG:-clang}" \
     CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
-make -s "${targets[@]/#/tests/fuzz/}" FUZZ_MAIN= LDFLAGS=-fsanitize=fuzzer
+make -s "${targets[@]/#/tests/fuzz/}" FUZZ_MAIN= LDFLAGS="-Wl,-z,undefs -fsanitize=fuzzer"
 
 export OMP_NUM_THREADS=1
 # Files in memory, where syncing them costs nothing.

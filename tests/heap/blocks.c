@@ -24,7 +24,8 @@ void nodes_lie_side_by_side(void **state)
 void every_size_is_aligned_and_usable(void **state)
 {
     (void)state;
-    for (size_t size = 0; size < MIB; size += 1 + size / 200) {
+    /* A watched block has just the size asked for, so one of 0 has no byte to use. */
+    for (size_t size = SANITIZED; size < MIB; size += 1 + size / 200) {
         unsigned char *blocks[3];
         size_t usable = 0;
 
