@@ -108,9 +108,12 @@ static double time_touch(void *state)
 {
     struct trial *trial = state;
     const int steps = 16;
-    const double start = now();
+    double start = 0;
 
-    for (int step = 0; step < steps; step++) {
+    /* Steps are so short that the first, which is not timed, mostly shows who ran before. */
+    for (int step = -1; step < steps; step++) {
+        if (!step)
+            start = now();
         must(touch(UMP_USES(UMP_READS(trial->queries),
                             UMP_USE(trial->zones.pool, UMP_READ_WRITE | UMP_SPARSE)),
                    1));
