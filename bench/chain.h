@@ -37,6 +37,6 @@ void *device_fetch(const void *array, size_t bytes);
 
 /* Times a device-to-device copy of as many bytes as the pool has. */
 struct contestant chain_copier(const struct chain *chain);
-void chain_copier_finish(struct contestant *copier);
+void chain_copier_finish(struct contestant *contestant);
 
 #endif

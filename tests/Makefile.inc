@@ -6,7 +6,7 @@ AM_TESTS_ENVIRONMENT += export OMP_WAIT_POLICY=passive;
 
 public_test_sources = tests/support/check.c tests/support/check.h tests/support/fixture.c \
 	tests/support/fixture.h tests/support/lists.c tests/support/lists.h tests/support/random.h \
-	tests/support/threads.c tests/support/threads.h
+	tests/support/sanitized.h tests/support/threads.c tests/support/threads.h
 public_test_libs = lib/libumpool.la $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/public-api

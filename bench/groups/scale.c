@@ -61,7 +61,7 @@ static void note_growth(double *most, double before, double after)
 static double time_load(void *state)
 {
     struct load *load = state;
-    pthread_t threads[MOST_THREADS];
+    pthread_t threads[MOST_THREADS] = { 0 };
 
     malloc_trim(0);
     pthread_barrier_init(&load->meeting, NULL, (unsigned)load->threads + 1);

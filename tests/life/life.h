@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config.h"
+#include "tests/support/sanitized.h"
 #include "work.h"
 
 #ifdef ON_DOUBLE

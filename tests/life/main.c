@@ -84,6 +84,9 @@ static void run_in_a_process(void **state)
     pid_t child;
     int status;
 
+    /* In a child it maps a stack before our fork handler runs, just where the managed pool was. */
+    if (UNDER_TSAN && strstr(trial->name, "managed/child_lacks"))
+        skip();
     unsetenv("DBL_PROFILE");
     if (backend_problem(trial->target->backend))
         skip();

@@ -3,7 +3,13 @@
 
 #include <umpool.h>
 
-/* Both have padding. */
+/* Both have padding. Where the compiler cannot clear it, that of the arguments is spelt out. */
+#if defined __clang__ || __GNUC__ < 11
+#define PADDING_IS_CLEARED 0
+#else
+#define PADDING_IS_CLEARED 1
+#endif
+
 struct die {
     uint8_t face;
     ump_ref next;
@@ -11,6 +17,9 @@ struct die {
 
 struct cast {
     uint8_t sides;
+#if !PADDING_IS_CLEARED
+    uint8_t unused[7];
+#endif
     uint64_t overflow_every; /* 0 for never */
 };
 

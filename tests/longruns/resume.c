@@ -310,9 +310,8 @@ static void another_start_pool_is_refused(void **state)
 static void padding_is_no_parameter(void **state)
 {
     (void)state;
-#if defined __clang__ || __GNUC__ < 11
-    skip(); /* no __builtin_clear_padding */
-#endif
+    if (!PADDING_IS_CLEARED)
+        skip();
     assert_ok(run_from(1, 0x11));
     assert_ok(run_from(1, 0x22));
 }

@@ -2,7 +2,6 @@
 #include "json.h"
 #include "rig.h"
 
-#include <omp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,6 +31,9 @@ static void read_output(FILE *file)
 /* Returns the status as a shell gives it, and leaves the child's stderr in `output`. */
 static int run_child(void (*run)(void))
 {
+    if (UNDER_TSAN)
+        skip(); /* in a child, it keeps page faults from the double */
+
     FILE *errors = tmpfile();
     int status;
 
@@ -45,7 +47,6 @@ static int run_child(void (*run)(void))
         setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
         dup2(fileno(errors), STDERR_FILENO);
         signal(SIGSEGV, SIG_DFL);
-        omp_set_num_threads(1); /* the parent's team did not come along */
         run();
         exit(0);
     }

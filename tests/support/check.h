@@ -1,6 +1,8 @@
 /* CMocka, for C and CUDA, and assertions about statuses. */
 #pragma once
 
+#include "sanitized.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -12,15 +14,6 @@
 extern "C" {
 #endif
 #include <cmocka.h>
-
-/* A sanitizer's shadow memory, red zones and address space defeat tests of memory use. */
-#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
-#define SANITIZED 1
-#elif defined __has_feature
-#define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
-#else
-#define SANITIZED 0
-#endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

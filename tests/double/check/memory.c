@@ -209,6 +209,8 @@ TEST(a_registration_can_have_another_device_address)
 
 TEST(the_device_ignores_mprotect_on_registered_memory)
 {
+    if (UNDER_TSAN)
+        skip(); /* this fault does not reach the double there */
     for (int aliased = 0; aliased < 2; aliased++) {
         char *host = new_mapping(PAGE), *mapped = host;
         if (aliased)

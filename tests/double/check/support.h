@@ -3,6 +3,7 @@
 
 #include "config.h"
 #include "tests/double/double.h"
+#include "tests/support/sanitized.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
