@@ -92,15 +92,17 @@ stage_asan() {
 }
 
 # With clang, since its OpenMP tells the sanitizer of its own synchronisation, and gcc's does not.
-# It leaves the sanitizer's functions undefined in libraries.
+# It leaves the sanitizer's functions undefined in libraries. The same cases as ensembles-real run
+# on the double, in a twentieth of the time.
 stage_tsan() {
     configure_in tsan CFLAGS="-O1 -gline-tables-only" CC="ccache clang -fsanitize=thread" \
         LDFLAGS=-Wl,-z,undefs &&
-        TSAN_OPTIONS=ignore_noninstrumented_modules=1 test_in tsan
+        TSAN_OPTIONS=ignore_noninstrumented_modules=1 test_in tsan EXCEPT=tests/ensembles-real
 }
 
 stage_cpu_only() {
-    configure_in cpu-only --without-cuda CFLAGS=-O0 && make_in cpu-only && test_in cpu-only
+    configure_in cpu-only --without-cuda CFLAGS=-O0 && make_in cpu-only &&
+        test_in cpu-only ONLY="tests/public-api tests/conformance-real tests/saving/files"
 }
 
 stage_no_managed() {

@@ -13,9 +13,9 @@ AM_TESTS_ENVIRONMENT = \
 		CC='$(CC)' NVCC='$(NVCC)' MPIRUN='$(MPIRUN)' \
 		UMP_HAVE_CUDA=$(UMP_HAVE_CUDA) UMP_HAVE_MANAGED=$(UMP_HAVE_MANAGED);
 
-## Builds and runs only the compiled tests, or those in ONLY. The scripts build programs of their own
-## as users do, which a library built with a sanitizer does not suit.
-ONLY = $(filter-out %.sh,$(TESTS))
+## Builds and runs only the compiled tests, or those in ONLY, or all but EXCEPT. The scripts build
+## programs as users do, which a library built with a sanitizer does not suit.
+ONLY = $(filter-out %.sh $(EXCEPT),$(TESTS))
 .PHONY: check-compiled
 check-compiled: $(BUILT_SOURCES)
 	@$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(ONLY)' check_PROGRAMS= check_LTLIBRARIES= check_DATA=

@@ -145,6 +145,7 @@ static bool read_word(struct ump_order *order, size_t offset, uint32_t index, ui
     ump_status status;
     char *base;
 
+    *word = 0;
     offset += index * sizeof *word;
     pthread_mutex_lock(&buffer->lock);
     if (!buffer->nodes.host_current && order->fetches < MOST_FETCHES) {

@@ -39,7 +39,7 @@ bool ump_platform_is_severed(void);
 int ump_platform_count(struct ump_platform *platform);
 
 /* These take an index below the count, and return a CUDA error. Describing makes no context. */
-int ump_platform_describe(struct ump_platform *platform, int index, const struct ump_card **card);
+int ump_platform_describe(struct ump_platform *platform, int index, const struct ump_card **found);
 int ump_platform_start(struct ump_platform *platform, int index, struct ump_device **device);
 
 /* The node nearest a card, or -1. */

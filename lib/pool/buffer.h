@@ -7,7 +7,7 @@
 #include "pool/acquire.h"
 
 /* On the device of `like`, and named after it. ump_pool_destroy releases it. */
-ump_status ump_buffer_create(const struct ump_pool *like, size_t bytes, struct ump_pool **buffer);
+ump_status ump_buffer_create(const struct ump_pool *like, size_t bytes, struct ump_pool **created);
 
 /*
  * Makes the first `bytes` current on that side, and gives their address. With UMP_WRITE alone the
