@@ -89,7 +89,7 @@ has_heading() {
 unknown_messages() {
     local message
     # Adjacent literals are joined, as the compiler joins them.
-    cat "$top_srcdir"/lib/*/*.c | tr '\n' ' ' | sed 's/" *"//g' >sources
+    cat "$top_srcdir"/lib/*/*.[ch] | tr '\n' ' ' | sed 's/" *"//g' >sources
     # shellcheck disable=SC2016  # the backticks are Markdown's
     sed -n '/^## Messages/,/^## Without/p' "$docs/troubleshooting.md" | cut -d '|' -f 2 -s |
         grep -o '`[^`]*`' | tr -d '`' | while read -r message; do
