@@ -4,12 +4,14 @@
 #include "platform/process.h"
 #include "platform/util.h"
 #include <cuda_runtime_api.h>
+#include <pthread.h>
 #include <stdio.h>
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #else
 #define nvtxRangePushA(name) ((void)(name))
+#define nvtxInitialize(reserved) ((void)0)
 #define nvtxRangePop() ((void)0)
 #endif
 
@@ -380,8 +382,17 @@ static int marker_elapsed(float *milliseconds, ump_marker from, ump_marker to)
     return error ? error : result(cudaEventElapsedTime(milliseconds, from, to));
 }
 
+static void start_nvtx(void)
+{
+    nvtxInitialize(NULL);
+}
+
+/* Left to itself, NVTX writes its table of functions while other threads read it. */
 static void range_push(const char *text)
 {
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+
+    pthread_once(&started, start_nvtx);
     nvtxRangePushA(text);
 }
 

@@ -67,8 +67,6 @@ void many_small_pools(void)
     uint64_t count;
 
     setenv("UMPOOL_DEVICE_LIMIT", "1M", 1);
-    if (UNDER_TSAN)
-        setenv("UMPOOL_RESERVE", "64M", 1); /* it leaves too few addresses */
     if (backend_is("managed"))
         unsetenv("UMPOOL_BACKEND"); /* it would warn of each that gets the mirror */
 

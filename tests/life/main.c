@@ -87,6 +87,9 @@ static void run_in_a_process(void **state)
     /* In a child it maps a stack before our fork handler runs, just where the managed pool was. */
     if (UNDER_TSAN && strstr(trial->name, "managed/child_lacks"))
         skip();
+    /* Its shadow of so many pools takes more mappings than Linux allows. */
+    if (UNDER_TSAN && strstr(trial->name, "many_small_pools"))
+        skip();
     unsetenv("DBL_PROFILE");
     if (backend_problem(trial->target->backend))
         skip();
