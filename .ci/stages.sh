@@ -2,9 +2,10 @@
 # shellcheck disable=SC2034  # .ci/run reads the variables
 # The stages of .ci/run. To add one, write stage_NAME and list NAME here.
 
-STAGES=(check format tidy shellcheck asan tsan cpu_only no_managed old_gpu cuda12 mutate headers
-    install)
-[[ -z $(git ls-files '*.py' 2>/dev/null) ]] || STAGES+=(mypy)
+FIRST=(check)
+THEN=(asan tsan tidy format shellcheck mypy)
+# These run beside THEN, as configure runs and last tests would leave a core idle.
+ASIDE=(cpu_only no_managed old_gpu cuda12 mutate headers install)
 
 SKIP_STATUS=77
 TEST_LOG=build/test-suite.log
@@ -92,12 +93,21 @@ stage_asan() {
 }
 
 # With clang, since its OpenMP tells the sanitizer of its own synchronisation, and gcc's does not.
-# It leaves the sanitizer's functions undefined in libraries. The same cases as ensembles-real run
-# on the double, in a twentieth of the time.
+# It leaves the sanitizer's functions undefined in libraries. For time, the sweeps from one thread
+# are left out, and on the double the conformance suite runs under one policy, but for its threads.
 stage_tsan() {
+    local -x TSAN_OPTIONS=ignore_noninstrumented_modules=1 OMP_WAIT_POLICY=passive
+    local slow=(tests/{ensembles-real,failing/in-turn,model-real,model-double,conformance-double})
+    local pattern
+
     configure_in tsan CFLAGS="-O1 -gline-tables-only" CC="ccache clang -fsanitize=thread" \
-        LDFLAGS=-Wl,-z,undefs &&
-        TSAN_OPTIONS=ignore_noninstrumented_modules=1 test_in tsan EXCEPT=tests/ensembles-real
+        LDFLAGS=-Wl,-z,undefs && test_in tsan EXCEPT="${slow[*]}" || return
+    has_nvcc || return 0
+    make_in tsan tests/conformance-double || return
+    for pattern in '*/auto/*' 'linux/*/threads/*'; do
+        env -C build-tsan tests/conformance-double "$pattern" 2>&1 |
+            grep -Ev '^\[ +(RUN|OK) +\]' || return
+    done
 }
 
 stage_cpu_only() {
