@@ -28,14 +28,6 @@ static bool is_on(const struct ump_party *party)
     return party->member[0].pool->runtime->platform.options.check;
 }
 
-static bool declares(const struct ump_party *party, const struct ump_pool *pool)
-{
-    for (unsigned i = 0; i < party->members; i++)
-        if (party->member[i].pool == pool)
-            return true;
-    return false;
-}
-
 /* Only exact matches count, since padding may hold half of any old pointer. */
 static bool mentions(const char *arguments, size_t bytes, const struct ump_pool *pool)
 {
@@ -50,7 +42,7 @@ static bool mentions(const char *arguments, size_t bytes, const struct ump_pool 
     return false;
 }
 
-ump_status ump_audit_arguments(const struct ump_party *party, const void *arguments, size_t bytes)
+ump_status ump_audit_arguments(struct ump_party *party, const void *arguments, size_t bytes)
 {
     struct ump_runtime *runtime = party->member[0].pool->runtime;
     char name[UMP_MESSAGE_SIZE];
@@ -60,7 +52,7 @@ ump_status ump_audit_arguments(const struct ump_party *party, const void *argume
         return UMP_OK;
     pthread_mutex_lock(&runtime->lock);
     for (pool = runtime->first_pool; pool; pool = pool->next)
-        if (!pool->is_buffer && !declares(party, pool) && mentions(arguments, bytes, pool))
+        if (!pool->is_buffer && !ump_party_find(party, pool) && mentions(arguments, bytes, pool))
             break;
     snprintf(name, sizeof name, "%s", pool ? pool->name : "");
     pthread_mutex_unlock(&runtime->lock);
@@ -176,11 +168,12 @@ static ump_status name_finding(const struct ump_party *party, const struct findi
 
 void ump_audit_close(struct ump_party *party)
 {
+    if (!party->audit)
+        return;
+
     struct ump_runner runner = runner_of(party);
     struct findings found;
 
-    if (!party->audit)
-        return;
     /* A bracket's work is on a stream of its own. */
     if (runner.on_gpu)
         runner.error = ump_hazards_finish(runner.pool);

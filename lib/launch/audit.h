@@ -4,7 +4,7 @@
 #include "launch/party.h"
 
 /* Refuses arguments that hold a pool which the launch does not declare, or a view of one. */
-ump_status ump_audit_arguments(const struct ump_party *party, const void *arguments, size_t bytes);
+ump_status ump_audit_arguments(struct ump_party *party, const void *arguments, size_t bytes);
 
 /*
  * The kernel runs between these two, with the UMP_MAX_USES `views` that the first has made to check

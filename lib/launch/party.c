@@ -5,7 +5,7 @@
 #include "pool/loss.h"
 #include "pool/room.h"
 
-static struct ump_member *find(struct ump_party *party, const struct ump_pool *pool)
+struct ump_member *ump_party_find(struct ump_party *party, const struct ump_pool *pool)
 {
     for (unsigned i = 0; i < party->members; i++)
         if (party->member[i].pool == pool)
@@ -16,7 +16,7 @@ static struct ump_member *find(struct ump_party *party, const struct ump_pool *p
 /* Pools are locked in creation order, so that two launches cannot wait for each other. */
 static void add(struct ump_party *party, const struct ump_use *use)
 {
-    struct ump_member *member = find(party, use->pool);
+    struct ump_member *member = ump_party_find(party, use->pool);
 
     if (!member) {
         member = &party->member[party->members++];
@@ -83,7 +83,7 @@ ump_status ump_party_form(struct ump_party *party, const char *name, const struc
         add(party, use++);
     } while (++party->uses < UMP_MAX_USES && (use->flags || use->pool));
     for (unsigned i = 0; i < party->uses; i++)
-        party->of_use[i] = find(party, uses->use[i].pool);
+        party->of_use[i] = ump_party_find(party, uses->use[i].pool);
     return find_device(party);
 }
 

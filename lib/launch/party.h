@@ -22,6 +22,9 @@ struct ump_party {
 /* Checks the uses, and merges those of one pool. */
 ump_status ump_party_form(struct ump_party *party, const char *name, const struct ump_uses *uses);
 
+/* NULL if no use names the pool. */
+struct ump_member *ump_party_find(struct ump_party *party, const struct ump_pool *pool);
+
 /* Checks the kernel's node type against the first use. */
 ump_status ump_party_fit(struct ump_party *party, const struct ump_kernel_ *kernel);
 
