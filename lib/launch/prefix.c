@@ -16,28 +16,44 @@ static uint32_t add_up(uint32_t *counts, size_t count, uint32_t total)
     return total;
 }
 
+static size_t part_length(const struct ump_job_ *job, size_t part)
+{
+    return ump_min(PART, job->end_word - part * PART);
+}
+
+static void total_part(const void *context, size_t part)
+{
+    const struct ump_job_ *job = context;
+    const struct ump_prefix_args *args = job->arguments;
+    const uint32_t *counts = args->counts + part * PART;
+    uint32_t *totals = args->room, total = 0;
+
+    for (size_t i = 0, length = part_length(job, part); i < length; i++)
+        total += counts[i];
+    totals[part] = total;
+}
+
+static void add_up_part(const void *context, size_t part)
+{
+    const struct ump_job_ *job = context;
+    const struct ump_prefix_args *args = job->arguments;
+    const uint32_t *before = args->room;
+
+    add_up(args->counts + part * PART, part_length(job, part), before[part]);
+}
+
 static void prefix_on_cpu(const struct ump_job_ *job)
 {
     const struct ump_prefix_args *args = job->arguments;
-    const size_t count = job->end_word, parts = ump_ceil_div(count, PART);
-    uint32_t *counts = args->counts, *before = args->room;
+    const size_t parts = ump_ceil_div(job->end_word, PART);
 
     if (job->serial || parts < 4) {
-        add_up(counts, count, 0);
+        add_up(args->counts, job->end_word, 0);
         return;
     }
-#pragma omp parallel for num_threads(ump_cpu_threads())
-    for (size_t part = 0; part < parts; part++) {
-        uint32_t total = 0;
-
-        for (size_t i = part * PART, end = ump_min(i + PART, count); i < end; i++)
-            total += counts[i];
-        before[part] = total;
-    }
-    add_up(before, parts, 0);
-#pragma omp parallel for num_threads(ump_cpu_threads())
-    for (size_t part = 0; part < parts; part++)
-        add_up(counts + part * PART, ump_min(PART, count - part * PART), before[part]);
+    ump_each_part(total_part, job, parts, false);
+    add_up(args->room, parts, 0);
+    ump_each_part(add_up_part, job, parts, false);
 }
 
 UMP_WHOLE_STEP(prefix_sum, struct ump_prefix_args, prefix_on_cpu);

@@ -37,30 +37,48 @@ static bool place_parts(uint32_t (*counts)[DIGITS], size_t parts, size_t count)
     return true;
 }
 
+struct pass {
+    struct ump_pairs from, to;
+    uint32_t (*counts)[DIGITS];
+    size_t count;
+    unsigned shift;
+};
+
+static void count_part(const void *context, size_t part)
+{
+    const struct pass pass = *(const struct pass *)context;
+    uint32_t *counts = pass.counts[part];
+
+    memset(counts, 0, sizeof *pass.counts);
+    for (size_t i = part * PART, end = ump_min(i + PART, pass.count); i < end; i++)
+        counts[(pass.from.keys[i] >> pass.shift) % DIGITS]++;
+}
+
+static void move_part(const void *context, size_t part)
+{
+    const struct pass pass = *(const struct pass *)context;
+    uint32_t *places = pass.counts[part];
+
+    for (size_t i = part * PART, end = ump_min(i + PART, pass.count); i < end; i++) {
+        const uint32_t key = pass.from.keys[i], at = places[(key >> pass.shift) % DIGITS]++;
+
+        pass.to.keys[at] = key;
+        pass.to.values[at] = pass.from.values[i];
+    }
+}
+
 /* False if the pairs were in order by this digit, and have stayed where they are. */
 static bool sort_by_digit(const struct ump_job_ *job, struct ump_pairs from, struct ump_pairs to,
                           unsigned shift)
 {
     const struct ump_radix_args *args = job->arguments;
-    const size_t count = job->end_word, parts = ump_ceil_div(count, PART);
-    uint32_t(*counts)[DIGITS] = args->radix.room;
+    const struct pass pass = { from, to, args->radix.room, job->end_word, shift };
+    const size_t parts = ump_ceil_div(pass.count, PART);
 
-#pragma omp parallel for if (!job->serial && parts > 1) num_threads(ump_cpu_threads())
-    for (size_t part = 0; part < parts; part++) {
-        memset(counts[part], 0, sizeof *counts);
-        for (size_t i = part * PART, end = ump_min(i + PART, count); i < end; i++)
-            counts[part][(from.keys[i] >> shift) % DIGITS]++;
-    }
-    if (!place_parts(counts, parts, count))
+    ump_each_part(count_part, &pass, parts, job->serial);
+    if (!place_parts(pass.counts, parts, pass.count))
         return false;
-#pragma omp parallel for if (!job->serial && parts > 1) num_threads(ump_cpu_threads())
-    for (size_t part = 0; part < parts; part++)
-        for (size_t i = part * PART, end = ump_min(i + PART, count); i < end; i++) {
-            const uint32_t key = from.keys[i], at = counts[part][(key >> shift) % DIGITS]++;
-
-            to.keys[at] = key;
-            to.values[at] = from.values[i];
-        }
+    ump_each_part(move_part, &pass, parts, job->serial);
     return true;
 }
 

@@ -45,3 +45,21 @@ int ump_cpu_threads(void)
         granted = affordable(wanted = most);
     return granted;
 }
+
+/* clang enters OpenMP at the start of any function that holds a region. */
+static __attribute__((noinline)) void share_out(ump_part_fn *run, const void *context, size_t parts)
+{
+#pragma omp parallel for num_threads(ump_cpu_threads())
+    for (size_t part = 0; part < parts; part++)
+        run(context, part);
+}
+
+void ump_each_part(ump_part_fn *run, const void *context, size_t parts, bool serial)
+{
+    if (!serial && parts > 1) {
+        share_out(run, context, parts);
+        return;
+    }
+    for (size_t part = 0; part < parts; part++)
+        run(context, part);
+}

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* No two living threads have the same. */
@@ -22,3 +24,8 @@ static inline uintptr_t ump_this_thread(void)
  * OpenMP would wait for its parent's threads.
  */
 int ump_cpu_threads(void);
+
+typedef void ump_part_fn(const void *context, size_t part);
+
+/* Runs every part once. If `serial`, it stays out of OpenMP, which may wait for another's fork. */
+void ump_each_part(ump_part_fn *run, const void *context, size_t parts, bool serial);

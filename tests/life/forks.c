@@ -133,14 +133,20 @@ void child_lacks_the_pools_that_are_away(void)
     finish_cells(&cells);
 }
 
-/* The parent never started CUDA, so the child may. */
-void child_of_a_program_that_used_only_openmp(void)
+/* clang starts OpenMP on entry to any function that holds a region. */
+static __attribute__((noinline)) void use_openmp(void)
 {
     int threads = 0;
 
 #pragma omp parallel reduction(+ : threads)
     threads++;
     EXPECT(threads > 1);
+}
+
+/* The parent never started CUDA, so the child may. */
+void child_of_a_program_that_used_only_openmp(void)
+{
+    use_openmp();
 
     const pid_t child = start_child();
 
@@ -186,6 +192,40 @@ void child_of_busy_threads(void)
     for (size_t i = 0; i < BUSY_THREADS; i++)
         EXPECT(!pthread_join(threads[i], NULL));
     finish_cells(&cells);
+}
+
+static void *sort_new_cells(void *unused)
+{
+    struct cells cells = make_cells(FEW);
+    struct ump_order *order;
+
+    raise_cells(&cells); /* or they would be ranked at home */
+    order = rank_cells(&cells);
+    OK(ump_order_sort(order, UMP_FIELD(struct cell, value), UMP_ASCENDING));
+    EXPECT(cells.list.head == 1);
+    ump_order_destroy(order);
+    OK(ump_pool_destroy(cells.pool));
+    return unused;
+}
+
+static void sort_on_a_new_thread(void)
+{
+    pthread_t thread;
+
+    EXPECT(!pthread_create(&thread, NULL, sort_new_cells, NULL) && !pthread_join(thread, NULL));
+}
+
+/* LLVM's OpenMP starts after this handler is added, so it keeps new threads out while that runs. */
+void gpu_work_needs_no_openmp_during_a_fork(void)
+{
+    EXPECT(!pthread_atfork(sort_on_a_new_thread, NULL, NULL));
+    use_openmp();
+
+    const pid_t child = start_child();
+
+    if (!child)
+        end_child();
+    await(child);
 }
 
 /* NOLINTBEGIN(cert-env33-c): these calls are the subject */

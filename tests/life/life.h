@@ -22,6 +22,7 @@ void child_has_the_pools_at_home(void);
 void child_lacks_the_pools_that_are_away(void);
 void child_of_a_program_that_used_only_openmp(void);
 void child_of_busy_threads(void);
+void gpu_work_needs_no_openmp_during_a_fork(void);
 void system_and_popen(void);
 
 void threads_that_exit(void);

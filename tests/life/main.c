@@ -26,6 +26,7 @@ static const struct scenario {
     ON_GPU(child_lacks_the_pools_that_are_away),
     ANYWHERE(child_of_a_program_that_used_only_openmp),
     ANYWHERE(child_of_busy_threads),
+    ON_GPU(gpu_work_needs_no_openmp_during_a_fork),
     ANYWHERE(system_and_popen),
     ANYWHERE(threads_that_exit),
     ANYWHERE(destroy_while_a_kernel_runs),

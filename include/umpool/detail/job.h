@@ -18,7 +18,7 @@ struct ump_job_ {
     struct CUstream_st *stream;
     uint32_t words_per_warp; /* 1 to 32 */
     bool remote;             /* the visited nodes are in host memory, across the bus */
-    bool serial;             /* a CPU entry that would start threads of its own must not */
+    bool serial;             /* a CPU entry must not call OpenMP */
     struct ump_view view[UMP_MAX_USES];
     struct ump_order_view order;
 };
