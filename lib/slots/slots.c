@@ -474,20 +474,16 @@ uint32_t ump_slots_trim(struct ump_slots *slots)
     return used;
 }
 
-/* Another thread may have been anywhere in an allocation, but `live` is always right. */
+/* Another thread may have been between any two stores, so only `live` and `mark` are believed. */
 void ump_slots_after_fork(struct ump_slots *slots)
 {
-    bool torn = pthread_mutex_trylock(&slots->lock) != 0;
+    const uint32_t mark = slots->mark;
 
     pthread_mutex_init(&slots->lock, NULL);
-    for (uint32_t i = 0; i < slots->cursors_used; i++) {
-        struct ump_cursor *cursor = &slots->cursors[i];
-
-        if (cursor->busy || (cursor->spare && cursor->spare & *cursor->word)) {
-            cursor->busy = false;
-            torn = true;
-        }
-    }
-    if (torn)
-        start_over(slots, slots->mark);
+    for (uint32_t i = 0; i < slots->cursors_used; i++)
+        if (slots->cursors[i].busy)
+            slots->cursors[i].busy = false;
+    /* A run is claimed before the mark moves. It begins within a line of that. */
+    slots->mark = (uint32_t)ump_min(mark + 2 * slots->longest_run, slots->last_word + 1u);
+    start_over(slots, mark);
 }

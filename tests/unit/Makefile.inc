@@ -2,7 +2,7 @@
 
 unit_support = tests/support/check.c tests/support/check.h tests/unit/messages.c tests/unit/messages.h
 unit_libs = lib/libcore.la $(CMOCKA_LIBS)
-unit_tests = tests/unit/options tests/unit/policies tests/unit/text
+unit_tests = tests/unit/options tests/unit/policies tests/unit/slots tests/unit/text
 
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
@@ -11,6 +11,8 @@ tests_unit_options_SOURCES = $(unit_support) tests/unit/options.c
 tests_unit_options_LDADD = $(unit_libs)
 tests_unit_policies_SOURCES = $(unit_support) tests/unit/policies.c
 tests_unit_policies_LDADD = $(unit_libs)
+tests_unit_slots_SOURCES = $(unit_support) tests/unit/slots.c
+tests_unit_slots_LDADD = $(unit_libs)
 tests_unit_text_SOURCES = $(unit_support) tests/unit/text.c
 tests_unit_text_LDADD = $(unit_libs)
 
