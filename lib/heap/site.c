@@ -1,10 +1,11 @@
 #include "heap/site.h"
 
 #include "heap/imports.h"
+#include "platform/process.h"
 #include "pool/runtime.h"
-#include <sched.h>
 #include <stdlib.h>
 
+UMP_PROCESS_LOCK(settling);
 static const struct ump_site *_Atomic settled;
 
 struct ump_device *ump_site_card(int index, int *error)
@@ -130,14 +131,13 @@ const struct ump_site *ump_site_settle(void)
 
     /* Threads that got here together all take the first one's answer. */
     static struct ump_site kept;
-    static atomic_flag claimed = ATOMIC_FLAG_INIT;
 
-    if (!atomic_flag_test_and_set(&claimed)) {
+    pthread_mutex_lock(&settling);
+    if (!settled) {
         kept = site;
         settled = &kept;
     }
-    while (!settled)
-        sched_yield();
+    pthread_mutex_unlock(&settling);
     return settled;
 }
 
