@@ -69,6 +69,12 @@ static void after_fork_in_child(void)
     dbl_report_forked();
 }
 
+/* Ahead of the pools' handler, so that a fault there is a crash and not a wait for the lock. */
+__attribute__((constructor(101))) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
 static void start(const struct dbl_config *config)
 {
     dbl_config_check(config);
@@ -77,8 +83,7 @@ static void start(const struct dbl_config *config)
                               .system_page = (size_t)sysconf(_SC_PAGESIZE) };
     if (config->devices == 0 && config->count_error == cudaSuccess)
         dbl.config.count_error = cudaErrorNoDevice;
-    if (epoch++ == 0)
-        pthread_atfork(NULL, NULL, after_fork_in_child);
+    epoch++;
 }
 
 const char *dbl_enter(const char *name)
