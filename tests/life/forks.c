@@ -182,8 +182,12 @@ void child_of_busy_threads(void)
         const pid_t child = start_child();
 
         if (!child) {
-            exercise(&cells);
-            work_on_a_new_pool(FEW);
+            check_cells(&cells);
+            /* A sanitizer's malloc may have been locked by a thread that the child lacks. */
+            if (!SANITIZED) {
+                exercise(&cells);
+                work_on_a_new_pool(FEW);
+            }
             end_child();
         }
         await(child);
