@@ -442,9 +442,12 @@ static void start_over(struct ump_slots *slots, uint32_t mark)
         words = ump_ceil_div(words, 64);
         memset(slots->taken[level], 0, words * sizeof(uint64_t));
     }
-    for (uint32_t i = 0; i < slots->cursors_used; i++)
-        if (slots->cursors[i].run || slots->cursors[i].spare || slots->cursors[i].freeing)
-            slots->cursors[i] = (struct ump_cursor){ 0 };
+    for (uint32_t i = 0; i < slots->cursors_used; i++) {
+        struct ump_cursor *cursor = &slots->cursors[i];
+
+        if (cursor->run || cursor->busy || cursor->spare || cursor->freeing)
+            *cursor = (struct ump_cursor){ 0 };
+    }
     slots->mark = mark;
     slots->rover = 0;
 }
@@ -480,9 +483,6 @@ void ump_slots_after_fork(struct ump_slots *slots)
     const uint32_t mark = slots->mark;
 
     pthread_mutex_init(&slots->lock, NULL);
-    for (uint32_t i = 0; i < slots->cursors_used; i++)
-        if (slots->cursors[i].busy)
-            slots->cursors[i].busy = false;
     /* A run is claimed before the mark moves. It begins within a line of that. */
     slots->mark = (uint32_t)ump_min(mark + 2 * slots->longest_run, slots->last_word + 1u);
     start_over(slots, mark);
