@@ -1,6 +1,7 @@
 /* How many swaps does bubble sort take? Any number of random lists, in constant memory. */
 #include "trials.h"
 #include "example.h"
+#include "examples/trials_digest.h"
 #include "ranks.h"
 #include "trials_exact.h"
 
@@ -206,6 +207,7 @@ int main(int argc, char **argv)
 
     run.checkpoint = options.checkpoint;
     run.version = "1";
+    run.code = TRIALS_DIGEST; /* trials and trials-mpi are two programs with one trial */
     run.progress = keep_progress;
     run.progress_data = &progress;
     run.progress_seconds = 10;

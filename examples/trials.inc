@@ -2,6 +2,15 @@
 trials_sources = examples/trials.c examples/trials.h examples/example.h examples/ranks.h \
 	examples/trials_exact.c examples/trials_exact.h
 
+trials_code = $(srcdir)/examples/trials.h $(srcdir)/examples/trials_kernels.c
+trials_main = examples/trials.$(OBJEXT)
+BUILT_SOURCES += examples/trials_digest.h
+CLEANFILES += examples/trials_digest.h
+$(trials_main): examples/trials_digest.h
+examples/trials_digest.h: $(trials_code)
+	$(AM_V_GEN)$(MKDIR_P) examples && \
+		cat $(trials_code) | sha256sum | sed 's/\([0-9a-f]*\).*/#define TRIALS_DIGEST "\1"/' >$@
+
 TESTS += tests/examples/trials.sh
 EXTRA_DIST += tests/examples/trials.sh
 

@@ -20,11 +20,11 @@ struct ump_ensemble;
 
 /**
  * One quantity that trials record. It always gets a count, mean, variance, minimum and maximum.
- * Values are rounded to a multiple of `resolution` and summed as integers, so no order matters.
+ * Sums are exact, so no order matters.
  */
 struct ump_tally_config {
     const char *name;  /**< copied */
-    double resolution; /**< 0 for whole numbers */
+    double resolution; /**< values are rounded to a multiple of it; 0 for no rounding */
     double low, high;  /**< of the histogram: `low` is in its first bin, `high` above its last */
     uint32_t bins;     /**< 0 for no histogram */
 };
@@ -68,13 +68,14 @@ struct ump_ensemble_config {
     UMP_EXTERN_C_ ump_status name(const struct ump_ensemble_config *, args_type, \
                                   struct ump_ensemble **)
 
-/** NULL is ignored. */
+/** NULL is ignored. An ensemble that is running is kept, with an error. */
 UMP_API void ump_ensemble_destroy(struct ump_ensemble *ensemble);
 
 /**
  * Runs the trials that have not run yet, and waits for them. A terminal shows their progress.
  * <umpool/run.h> adds checkpoints.
- * @return UMP_ERR_FULL if some overflowed their pools. The tallies then hold all the others.
+ * @return UMP_ERR_FULL if some overflowed their pools, or UMP_ERR_INVALID if a tally rejected a
+ *         value. The tallies then hold all the others.
  */
 UMP_API ump_status ump_ensemble_run(struct ump_ensemble *ensemble);
 
@@ -108,10 +109,11 @@ struct ump_ensemble_info {
 struct ump_tally {
     const char *name;
     uint64_t count;
-    uint64_t rejected;     /**< not in `count`: NaN, or 2^63 resolutions or more from zero */
+    uint64_t rejected;     /**< not in `count`: NaN, infinite, or 2^63 resolutions from 0 */
     double mean, min, max; /**< NaN without a value */
     double variance;       /**< of the sample, over count - 1; NaN without two values */
-    double resolution, low, high;
+    double resolution;     /**< if the config has none, 1 while all values are whole, else 0 */
+    double low, high;
     uint64_t below, above; /**< values outside the histogram */
     const uint64_t *counts;
     uint32_t bins;
@@ -138,7 +140,10 @@ static inline ump_status ump_ensemble_tally(const struct ump_ensemble *ensemble,
     return ump_ensemble_tally_(ensemble, index, tally, sizeof *tally);
 }
 
-/** The least rounded value that falls in a bin. Bin `tally->bins` gives `high`. */
+/**
+ * Where a bin begins. Bin `tally->bins` gives `high`. If `low` and `high` are multiples of the
+ * resolution and no bin is narrower than it, this is the least multiple that falls in the bin.
+ */
 UMP_API double ump_tally_edge(const struct ump_tally *tally, uint32_t bin);
 
 enum ump_format {

@@ -27,7 +27,7 @@ UMP_API ump_status ump_mpi_device(MPI_Comm comm, int *device);
  *
  * A rank that could not create its ensemble passes NULL, and all then fail with its message.
  *
- * @return UMP_ERR_MISMATCH if the ranks differ in anything that could change the result.
+ * @return UMP_ERR_MISMATCH if the ranks differ in their parameters or their code.
  */
 UMP_API ump_status ump_mpi_run(struct ump_ensemble *ensemble, const struct ump_run_config *config,
                                MPI_Comm comm);

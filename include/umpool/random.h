@@ -102,9 +102,10 @@ UMP_INLINE_ uint32_t ump_random_below(struct ump_random *random, uint32_t bound)
     return (uint32_t)(product >> 32);
 }
 
-/** From `low` to `high`, both included, with no bias. `low` must not be above `high`. */
-UMP_INLINE_ int64_t ump_random_between(struct ump_random *random, int64_t low, int64_t high)
+/** From one end to the other, in either order and both included, with no bias. */
+UMP_INLINE_ int64_t ump_random_between(struct ump_random *random, int64_t from, int64_t to)
 {
+    const int64_t low = from < to ? from : to, high = from < to ? to : from;
     const uint64_t most = (uint64_t)high - (uint64_t)low;
     uint64_t mask = most, offset;
 

@@ -21,8 +21,8 @@ struct ump_progress {
 
 /**
  * Is called as a run starts, between batches, and as it ends, on the thread that started it; with
- * MPI, on rank 0 alone. It may read the ensemble's tallies, which hold `finished` trials, but must
- * not run, replay or destroy it.
+ * MPI, on rank 0 alone. It may read the ensemble's tallies, which hold `finished` trials, and
+ * replay a trial. A call to run or destroy the ensemble fails.
  * @return false to stop the run.
  */
 typedef bool (*ump_progress_handler)(const struct ump_progress *progress, void *data);
@@ -33,7 +33,7 @@ struct ump_run_config {
 
     /** A file that the run resumes from if it is there, and saves to. It is kept. May be NULL. */
     const char *checkpoint;
-    /** Any text, or NULL. Change it with the trial's code, and older checkpoints are refused. */
+    /** Any text, or NULL. A checkpoint with another is refused, even from the same code. */
     const char *version;
     double checkpoint_seconds; /**< between saves; 0 saves whenever trials finish */
 
@@ -48,13 +48,18 @@ struct ump_run_config {
      * program handles or ignores are left alone.
      */
     bool catch_signals;
-    /** Also refuses a checkpoint if the first few trials now record other values than they did. */
+    /** Refuses a checkpoint or rank with other code, or whose first trials record other values. */
     bool compare_trials;
+    /**
+     * A digest of the trial's sources, for programs or builds that are to share checkpoints. If it
+     * is NULL, the code is known by a hash of the program or library that holds the trial.
+     */
+    const char *code;
 };
 
 /* clang-format off */
 #define UMP_RUN_CONFIG                                                                             \
-    { sizeof(struct ump_run_config), NULL, NULL, 5.0, NULL, NULL, 1.0, true, true, true }
+    { sizeof(struct ump_run_config), NULL, NULL, 5.0, NULL, NULL, 1.0, true, true, true, NULL }
 /* clang-format on */
 
 /**

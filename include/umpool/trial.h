@@ -7,7 +7,7 @@
 #define UMPOOL_TRIAL_H
 
 #include <umpool.h>
-#include <umpool/detail/tally.h>
+#include <umpool/detail/reals.h>
 #include <umpool/random.h>
 
 /** A running trial. Pass it to your own functions by pointer. */
@@ -45,7 +45,14 @@ UMP_ALWAYS_INLINE_ ump_ref ump_trial_alloc(struct ump_trial *trial)
     const ump_ref freed = trial->slots_.free;
 
     if (freed != UMP_NIL) {
-        trial->slots_.free = ump_view_next(trial->view, freed);
+        ump_ref *link = ump_view_link_(trial->view, freed, trial->view.link);
+
+        trial->slots_.free = *link - UMP_FREED_;
+        *link = UMP_NIL;
+        if (__builtin_expect(trial->slots_.free >= trial->batch_->slots, 0)) {
+            trial->slots_.free = UMP_NIL;
+            ump_trial_misuse_(trial); /* the link was written after the free */
+        }
         return freed;
     }
     if (__builtin_expect(trial->slots_.used < trial->batch_->slots, 1))
@@ -54,16 +61,34 @@ UMP_ALWAYS_INLINE_ ump_ref ump_trial_alloc(struct ump_trial *trial)
     return UMP_NIL;
 }
 
-/** Frees a live node that is in no list. UMP_NIL is ignored. A trial need not free its nodes. */
+/* A new node may still have the mark that an earlier trial left, so the list has the last word. */
+UMP_ALWAYS_INLINE_ bool ump_trial_has_freed_(const struct ump_trial *trial, ump_ref ref)
+{
+    const uint32_t used = trial->slots_.used;
+    ump_ref at = trial->slots_.free;
+
+    if (__builtin_expect(*ump_view_link_(trial->view, ref, trial->view.link) - UMP_FREED_ >= used,
+                         1))
+        return false;
+    UMP_KEEP_LOOP_
+    for (uint32_t left = used; left && at != ref && at != UMP_NIL && at < used; left--)
+        at = *ump_view_link_(trial->view, at, trial->view.link) - UMP_FREED_;
+    return at == ref;
+}
+
+/**
+ * Frees a node that is in no list. UMP_NIL is ignored, and a node that is free already fails the
+ * run. A trial need not free its nodes.
+ */
 UMP_ALWAYS_INLINE_ void ump_trial_free(struct ump_trial *trial, ump_ref ref)
 {
     if (ref == UMP_NIL || ump_trial_overflowed(trial))
         return;
-    if (ref >= trial->slots_.used) {
+    if (ref >= trial->slots_.used || ump_trial_has_freed_(trial, ref)) {
         ump_trial_misuse_(trial);
         return;
     }
-    *ump_view_link_(trial->view, ref, trial->view.link) = trial->slots_.free;
+    *ump_view_link_(trial->view, ref, trial->view.link) = trial->slots_.free + UMP_FREED_;
     trial->slots_.free = ref;
 }
 
@@ -86,7 +111,7 @@ UMP_ALWAYS_INLINE_ bool ump_to_units_(struct ump_trial *trial, uint32_t tally, d
     const struct ump_tally_rule_ *rule = &trial->batch_->tally[tally];
     const double scaled = value * rule->scale;
 
-    if (!(fabs(scaled) < 0x1p63)) {
+    if (!ump_fits_int64_(scaled)) {
         ump_count_(trial->batch_, trial->near_, rule->first_word + UMP_TALLY_REJECTED_);
         return false;
     }
@@ -102,12 +127,17 @@ UMP_ALWAYS_INLINE_ void ump_record_int(struct ump_trial *trial, uint32_t tally, 
         ump_add_value_(trial->batch_, trial->near_, trial->thread_, tally, value);
 }
 
-/** The same for a value that is first rounded to the nearest multiple of the resolution. */
+/** The same for a real. NaN or an infinity fails the run, once it has finished. */
 UMP_ALWAYS_INLINE_ void ump_record_real(struct ump_trial *trial, uint32_t tally, double value)
 {
     int64_t units;
 
-    if (ump_may_record_(trial, tally) && ump_to_units_(trial, tally, value, &units))
+    if (!ump_may_record_(trial, tally))
+        return;
+    if (trial->batch_->first_real[tally] && ump_exponent_of_(value) != 2047 &&
+        (!ump_fits_int64_(value) || (double)(int64_t)value != value))
+        ump_add_real_(trial->batch_, trial->near_, tally, value);
+    else if (ump_to_units_(trial, tally, value, &units))
         ump_add_value_(trial->batch_, trial->near_, trial->thread_, tally, units);
 }
 

@@ -4,22 +4,32 @@
 #include "platform/draft.h"
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define WHAT "checkpoint"
 
-_Static_assert(UMP_TOTAL_HEAD_ == 20 && UMP_TALLY_BINS_ == 13,
+_Static_assert(UMP_TOTAL_HEAD_ == 20 && UMP_TALLY_BINS_ == 13 && UMP_REAL_BINS_ == 273,
                "checkpoints hold these words: a new layout needs a new version of the format");
+
+/* The word of the totals that counts trials from a version 1 file. Merging leaves it alone. */
+#define FROM_VERSION_1 UMP_TOTAL_SPOILT_
 
 #define refuse(status, path, format, ...) \
     ump_fail(status, "cannot resume from the " WHAT " '%s': " format, path, __VA_ARGS__)
 
-struct ump_snapshot ump_snapshot_of(const struct ump_ensemble *ensemble,
-                                    struct ump_bytes parameters, struct ump_fingerprint fingerprint)
+struct ump_snapshot ump_snapshot_of(const struct ump_session *session,
+                                    struct ump_fingerprint fingerprint)
 {
-    return (struct ump_snapshot){ parameters, fingerprint, ensemble->finished, ensemble->totals,
-                                  ensemble->batch.words };
+    const struct ump_ensemble *ensemble = session->ensemble;
+
+    return (struct ump_snapshot){ .parameters = session->parameters,
+                                  .fingerprint = fingerprint,
+                                  .finished = ensemble->finished,
+                                  .totals = ensemble->totals,
+                                  .words = ensemble->batch.all_words,
+                                  .code = session->code };
 }
 
 bool ump_snapshot_fits(const struct ump_snapshot *snapshot, const struct ump_ensemble *ensemble)
@@ -27,7 +37,7 @@ bool ump_snapshot_fits(const struct ump_snapshot *snapshot, const struct ump_ens
     const struct ump_ranges *finished = &snapshot->finished;
     const uint64_t end = finished->count ? ump_range_end(finished->items[finished->count - 1]) : 0;
 
-    return snapshot->words == ensemble->batch.words && end <= ensemble->config.trials &&
+    return snapshot->words == ensemble->batch.all_words && end <= ensemble->config.trials &&
            snapshot->totals[UMP_TOTAL_TRIALS_] == finished->total &&
            snapshot->totals[UMP_TOTAL_OVERFLOWED_] <= finished->total &&
            snapshot->fingerprint.trials <= UMP_MOST_FINGERPRINT_TRIALS &&
@@ -94,36 +104,174 @@ static ump_status load(const char *path, struct ump_snapshot *snapshot)
     return status == UMP_ERR_IO ? cannot_read(path, why) : refuse(status, path, "%s", why);
 }
 
-static ump_status check(const char *path, const struct ump_snapshot *snapshot,
-                        const struct ump_ensemble *ensemble, struct ump_bytes parameters,
-                        struct ump_fingerprint *fingerprint)
+static ump_status check_parameters(const char *path, const struct ump_snapshot *snapshot,
+                                   const struct ump_session *session)
 {
-    const struct ump_difference difference =
-        ump_parameters_compare(snapshot->parameters, parameters);
+    struct ump_bytes ours;
+    ump_status status =
+        ump_parameters_of(session->ensemble, session->config.version, snapshot->version_1, &ours);
 
-    if (*difference.text)
-        return refuse(UMP_ERR_MISMATCH, path, "it is from another run: %s", difference.text);
-    if (!ump_snapshot_fits(snapshot, ensemble))
-        return refuse(UMP_ERR_CORRUPT, path, "%s",
-                      "it is damaged: its counts do not agree with its parameters");
-    if (!fingerprint || !snapshot->fingerprint.trials)
-        return UMP_OK;
-    *fingerprint = snapshot->fingerprint;
+    if (!status) {
+        const struct ump_difference difference = ump_parameters_compare(snapshot->parameters, ours);
 
-    const ump_status status = ump_fingerprint_take(ensemble, fingerprint);
-
-    if (status || fingerprint->hash == snapshot->fingerprint.hash)
-        return status;
-    return refuse(UMP_ERR_MISMATCH, path,
-                  "it is from another version of the trial: trials 0 to %u now record other values "
-                  "(if only rounding has changed, turn compare_trials off)",
-                  fingerprint->trials - 1);
+        if (*difference.text)
+            status = refuse(UMP_ERR_MISMATCH, path, "it is from another run: %s", difference.text);
+    }
+    free(ours.data);
+    return status;
 }
 
-ump_status ump_checkpoint_open(struct ump_checkpoint *checkpoint, const char *path,
-                               struct ump_ensemble *ensemble, struct ump_bytes parameters,
+/* Gives a version 1 snapshot its words for reals. */
+static ump_status widen(struct ump_snapshot *snapshot, const struct ump_ensemble *ensemble)
+{
+    if (!snapshot->version_1 || snapshot->words != ensemble->batch.words)
+        return UMP_OK;
+
+    uint64_t *totals = calloc(1, ump_totals_bytes(&ensemble->batch));
+
+    if (!totals)
+        return ump_ensemble_out_of_memory(ensemble);
+    memcpy(totals, snapshot->totals, snapshot->words * sizeof *totals);
+    totals[FROM_VERSION_1] = snapshot->finished.total;
+    free(snapshot->totals);
+    snapshot->totals = totals;
+    snapshot->words = ensemble->batch.all_words;
+    return UMP_OK;
+}
+
+static bool version_1_moved_bins(const struct ump_ensemble *ensemble)
+{
+    for (uint32_t i = 0; i < ensemble->batch.tally_count; i++) {
+        const struct ump_tally_rule_ *rule = &ensemble->batch.tally[i];
+        const struct ump_tally_config *tally = &ensemble->tallies[i];
+
+        if (rule->bins &&
+            (rint(tally->low * rule->scale) != (double)rule->low ||
+             rint(tally->high * rule->scale) != (double)(rule->low + (int64_t)rule->span)))
+            return true;
+    }
+    return false;
+}
+
+static bool was_rounded(const struct ump_ensemble *ensemble, const uint64_t *totals)
+{
+    return totals[FROM_VERSION_1] && ump_totals_have_reals(&ensemble->batch, totals);
+}
+
+ump_status ump_checkpoint_check_rounding(const struct ump_ensemble *ensemble)
+{
+    if (!was_rounded(ensemble, ensemble->totals))
+        return UMP_OK;
+    return ump_ensemble_fail(
+        ensemble, UMP_ERR_MISMATCH,
+        "it records fractions, which the version 1 " WHAT " of its first %" PRIu64
+        " trials rounded to whole numbers: start the program again to repeat them",
+        ensemble->totals[FROM_VERSION_1]);
+}
+
+/* Whether version 1 moved its bins, or rounded values that are now kept as they are. */
+static ump_status find_if_inexact(const struct ump_snapshot *snapshot,
+                                  const struct ump_ensemble *ensemble, bool *inexact)
+{
+    struct ump_fingerprint probe = { 0 };
+
+    *inexact = snapshot->version_1 ? version_1_moved_bins(ensemble)
+                                   : was_rounded(ensemble, snapshot->totals);
+    if (*inexact || !snapshot->version_1 || ensemble->batch.all_words == ensemble->batch.words)
+        return UMP_OK;
+    probe.trials = snapshot->fingerprint.trials;
+    return ump_fingerprint_take(ensemble, &probe, inexact);
+}
+
+/* Its trials must run again, but its results may have been used, so a copy is kept. */
+static ump_status set_aside(const char *path, const struct ump_snapshot *snapshot,
+                            const struct ump_ensemble *ensemble)
+{
+    struct ump_snapshot as_read = *snapshot;
+    struct ump_checkpoint copy = { 0 };
+    char *name;
+
+    if (asprintf(&name, "%s.rounded", path) < 0)
+        return ump_ensemble_out_of_memory(ensemble);
+    if (as_read.version_1) {
+        as_read.words = ensemble->batch.words;
+        as_read.totals[FROM_VERSION_1] = 0;
+    }
+    copy.path = name;
+
+    const ump_status status = ump_checkpoint_save(&copy, &as_read);
+
+    if (!status)
+        ump_log(UMP_LOG_WARN,
+                "the " WHAT " '%s' has values or bins that version 1 rounded, so its %" PRIu64
+                " trials run again; it is kept as '%s'",
+                path, snapshot->finished.total, name);
+    free(name);
+    return status;
+}
+
+static ump_status check_code(const char *path, const struct ump_snapshot *snapshot,
+                             const struct ump_session *session, struct ump_fingerprint *fingerprint)
+{
+    *fingerprint = snapshot->fingerprint;
+
+    const ump_status status =
+        fingerprint->trials ? ump_fingerprint_take(session->ensemble, fingerprint, NULL) : UMP_OK;
+
+    if (status)
+        return status;
+    if (fingerprint->hash != snapshot->fingerprint.hash)
+        return refuse(
+            UMP_ERR_MISMATCH, path,
+            "it is from another version of the trial: trials 0 to %u now record other values. "
+            "Delete it to start afresh, or if only rounding has changed, accept it by turning "
+            "compare_trials off",
+            fingerprint->trials - 1);
+
+    const struct ump_difference difference =
+        ump_code_compare(session->ensemble, snapshot->code, session->code);
+
+    if (snapshot->version_1 || !*difference.text)
+        return UMP_OK;
+    return refuse(UMP_ERR_MISMATCH, path, "other code wrote it: %s ; otherwise delete the file",
+                  difference.text);
+}
+
+static ump_status resume(struct ump_checkpoint *checkpoint, struct ump_snapshot *snapshot,
+                         const struct ump_session *session, struct ump_fingerprint *fingerprint)
+{
+    struct ump_ensemble *ensemble = session->ensemble;
+    const char *path = checkpoint->path;
+    ump_status status = check_parameters(path, snapshot, session);
+    bool inexact;
+
+    if (status || (status = widen(snapshot, ensemble)))
+        return status;
+    /* Moved bins are laid out in another way, so their counts cannot be checked. */
+    if (snapshot->words != ensemble->batch.all_words ||
+        (!(snapshot->version_1 && version_1_moved_bins(ensemble)) &&
+         !ump_snapshot_fits(snapshot, ensemble)))
+        return refuse(UMP_ERR_CORRUPT, path, "%s",
+                      "it is damaged: its counts do not agree with its parameters");
+    if ((status = find_if_inexact(snapshot, ensemble, &inexact)) || inexact)
+        return status ? status : set_aside(path, snapshot, ensemble);
+    if (session->config.compare_trials &&
+        (status = check_code(path, snapshot, session, fingerprint)))
+        return status;
+    checkpoint->saved = snapshot->finished.total;
+    checkpoint->other_code = !snapshot->version_1 && snapshot->code != session->code;
+    if (checkpoint->saved > ensemble->finished.total) {
+        ump_log(UMP_LOG_INFO, "resuming from '%s', with %" PRIu64 " trials finished", path,
+                checkpoint->saved);
+        ump_snapshot_adopt(ensemble, snapshot);
+    }
+    return UMP_OK;
+}
+
+ump_status ump_checkpoint_open(struct ump_checkpoint *checkpoint, const struct ump_session *session,
                                struct ump_fingerprint *fingerprint)
 {
+    const char *path = session->config.checkpoint;
     struct ump_snapshot snapshot = { 0 };
     struct stat about;
 
@@ -136,13 +284,7 @@ ump_status ump_checkpoint_open(struct ump_checkpoint *checkpoint, const char *pa
 
     if (status || (status = load(path, &snapshot)) || !snapshot.totals)
         return status;
-    status = check(path, &snapshot, ensemble, parameters, fingerprint);
-    checkpoint->saved = status ? 0 : snapshot.finished.total;
-    if (checkpoint->saved > ensemble->finished.total) {
-        ump_log(UMP_LOG_INFO, "resuming from '%s', with %" PRIu64 " trials finished", path,
-                checkpoint->saved);
-        ump_snapshot_adopt(ensemble, &snapshot);
-    }
+    status = resume(checkpoint, &snapshot, session, fingerprint);
     ump_snapshot_release(&snapshot);
     return status;
 }

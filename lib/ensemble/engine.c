@@ -91,6 +91,16 @@ static ump_status run_once(struct ump_ensemble *ensemble)
     return status;
 }
 
+ump_status ump_engine_misuse(const struct ump_ensemble *ensemble, const uint64_t *totals)
+{
+    if (!totals[UMP_TOTAL_MISUSE_])
+        return UMP_OK;
+    return ump_ensemble_fail(ensemble, UMP_ERR_INVALID,
+                             "trial %" PRIu64 " records to a tally beyond the %u it has, "
+                             "frees a node that it does not have, or links a freed node",
+                             ~totals[UMP_TOTAL_MISUSE_], ensemble->batch.tally_count);
+}
+
 /*
  * Trials record straight into the tallies, which cannot give a value back. So if one overflows
  * after recording, the batch runs again with rehearsals, and so do later ones while overflows go
@@ -110,10 +120,7 @@ static ump_status run_batch(struct ump_ensemble *ensemble, uint64_t *totals)
         return status;
     batch->rehearse &= fresh[UMP_TOTAL_OVERFLOWED_] != 0;
     if (fresh[UMP_TOTAL_MISUSE_])
-        return ump_ensemble_fail(ensemble, UMP_ERR_INVALID,
-                                 "trial %" PRIu64 " records to a tally beyond the %u it has, "
-                                 "or frees a node that it never had",
-                                 ~fresh[UMP_TOTAL_MISUSE_], batch->tally_count);
+        return ump_engine_misuse(ensemble, fresh);
     if (fresh[UMP_TOTAL_SPOILT_])
         return ump_ensemble_fail(ensemble, UMP_ERR_INVALID, "%s",
                                  "a trial went another way when it was repeated: "
@@ -139,6 +146,24 @@ ump_status ump_engine_run(struct ump_ensemble *ensemble, uint64_t first, uint64_
     return status;
 }
 
+static ump_status tell_of_rejected(const struct ump_ensemble *ensemble)
+{
+    const struct ump_batch_ *batch = &ensemble->batch;
+
+    for (uint32_t i = 0; i < batch->tally_count; i++) {
+        const uint64_t count = ensemble->totals[batch->tally[i].first_word + UMP_TALLY_REJECTED_];
+
+        if (count)
+            return ump_ensemble_fail(
+                ensemble, UMP_ERR_INVALID,
+                "tally '%s' leaves out %" PRIu64 " of its values, as they are NaN%s",
+                ensemble->tallies[i].name, count,
+                batch->first_real[i] ? " or infinite"
+                                     : ", infinite or too large for its resolution");
+    }
+    return UMP_OK;
+}
+
 ump_status ump_engine_verdict(const struct ump_ensemble *ensemble)
 {
     const uint64_t *totals = ensemble->totals, count = totals[UMP_TOTAL_OVERFLOWED_];
@@ -146,7 +171,7 @@ ump_status ump_engine_verdict(const struct ump_ensemble *ensemble)
     char list[160] = "", number[24];
 
     if (!count)
-        return UMP_OK;
+        return tell_of_rejected(ensemble);
     for (size_t i = 0; i < named; i++) {
         snprintf(number, sizeof number, "%" PRIu64, ~totals[UMP_TOTAL_OVERFLOWS_ + i]);
         ump_text_list_add(list, sizeof list, number);

@@ -25,5 +25,8 @@ uint64_t ump_engine_pace(uint64_t threads, uint64_t planned, uint64_t ran, doubl
 ump_status ump_engine_run(struct ump_ensemble *ensemble, uint64_t first, uint64_t count,
                           uint64_t *totals);
 
-/* What a run that has ended returns: UMP_ERR_FULL, with a message, if trials overflowed. */
+/* Fails if the totals name a trial that misused its tallies or its pool. */
+ump_status ump_engine_misuse(const struct ump_ensemble *ensemble, const uint64_t *totals);
+
+/* What a run that has ended returns: a failure if the tallies leave out a trial or a value. */
 ump_status ump_engine_verdict(const struct ump_ensemble *ensemble);

@@ -128,7 +128,9 @@ static ump_status set_up(struct ump_ensemble *ensemble, const void *args)
         return status;
     ensemble->args = ump_ensemble_memory(ensemble, ensemble->kind.args_size);
     ensemble->totals = ump_ensemble_memory(ensemble, ump_totals_bytes(&ensemble->batch));
-    if (!ensemble->args || !ensemble->totals)
+    ensemble->counts = ump_ensemble_memory(
+        ensemble, (ensemble->batch.all_words - ensemble->batch.words) * sizeof(uint64_t));
+    if (!ensemble->args || !ensemble->totals || !ensemble->counts)
         return UMP_ERR_NOMEM;
     memcpy(ensemble->args, args, ensemble->kind.args_size);
     ensemble->kind.clear_padding(ensemble->args, ensemble->start, ensemble->batch.start_slots);
@@ -175,12 +177,19 @@ void ump_ensemble_destroy(struct ump_ensemble *ensemble)
 {
     if (!ensemble)
         return;
+    if (ensemble->running) {
+        (void)ump_ensemble_fail(ensemble, UMP_ERR_BUSY, "%s",
+                                "it cannot be destroyed while it runs");
+        return;
+    }
     ump_engine_stop(ensemble);
     ensemble->runtime->ensembles--;
     for (size_t i = 0; i < UMP_MAX_TALLIES; i++)
         free((void *)ensemble->tallies[i].name);
     ump_ranges_release(&ensemble->finished);
     free(ensemble->replayed);
+    free(ensemble->counts);
+    free(ensemble->edges);
     free(ensemble->totals);
     free(ensemble->start_live);
     free(ensemble->start);

@@ -14,9 +14,12 @@ struct ump_ensemble {
     void *args;  /* kind.args_size bytes, with zeros for padding if the compiler could tell */
     char *start; /* batch.start_slots nodes */
     uint32_t *start_live;
+    double *edges; /* the host's copy of batch.edges */
+    size_t edge_count;
     struct ump_batch_ batch;
 
-    uint64_t *totals; /* of all finished trials: batch.words words, as in totals.h */
+    uint64_t *totals; /* of all finished trials: batch.all_words words, as in totals.h */
+    uint64_t *counts; /* like the words for reals, but with whole numbers too in their bins */
     struct ump_ranges finished;
     bool running;
 
@@ -26,7 +29,7 @@ struct ump_ensemble {
     enum ump_trial_memory memory;
     uint64_t *fresh;     /* the totals of one batch */
     char *near;          /* on the CPU: each thread's near memory */
-    char *card;          /* on a GPU: totals, start and slab */
+    char *card;          /* on a GPU: totals, edges, start and slab */
     uint64_t next_batch; /* trials */
     uint64_t batches, host_bytes, device_bytes;
     double seconds, longest_batch;

@@ -28,7 +28,8 @@ static ump_status send_report(const struct ump_peers_ *peers, const struct ump_s
         .parameters = session->parameters,
         .finished = { .items = &done, .count = done.count > 0, .total = done.count },
         .totals = session->totals,
-        .words = session->ensemble ? session->ensemble->batch.words : 0,
+        .words = session->ensemble ? session->ensemble->batch.all_words : 0,
+        .code = session->code,
     };
     const ump_status status = ump_post_send(peers, 0, report, sizeof *report);
 
@@ -40,7 +41,7 @@ static ump_status compare_trials(const struct ump_session *session, struct ump_f
 {
     struct ump_fingerprint ours = theirs;
     const ump_status status =
-        theirs.trials ? ump_fingerprint_take(session->ensemble, &ours) : UMP_OK;
+        theirs.trials ? ump_fingerprint_take(session->ensemble, &ours, NULL) : UMP_OK;
 
     if (status || ours.hash == theirs.hash)
         return status;
@@ -82,6 +83,7 @@ ump_status ump_ranks_follow(struct ump_ensemble *ensemble, const struct ump_run_
     struct ump_snapshot whole = { 0 };
 
     ump_session_open(&session, ensemble, config);
+    ump_session_identify(&session);
 
     ump_status status = work(peers, &session);
 

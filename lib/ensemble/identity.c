@@ -1,8 +1,10 @@
 #include "ensemble/identity.h"
 
+#include "ensemble/edges.h"
 #include "ensemble/near.h"
 #include "ensemble/totals.h"
 #include "platform/hash.h"
+#include "platform/image.h"
 #include <endian.h>
 #include <inttypes.h>
 #include <locale.h>
@@ -25,18 +27,28 @@ static void UMP_PRINTF(3, 4) put(FILE *file, const char *label, const char *form
     fputc('\0', file);
 }
 
-static void put_tally(FILE *file, const struct ump_ensemble *ensemble, uint32_t index)
+/* Version 1 rounded the ends of the bins, and took no resolution for one of 1. */
+static void put_tally(FILE *file, const struct ump_ensemble *ensemble, uint32_t index,
+                      bool version_1)
 {
-    const struct ump_tally_rule_ *rule = &ensemble->batch.tally[index];
-    char label[24];
+    const struct ump_tally_config *tally = &ensemble->tallies[index];
+    const double scale = ensemble->batch.tally[index].scale;
+    double ends[] = { tally->low, tally->high };
+    char label[24], units[48] = "unrounded";
 
+    for (size_t i = 0; i < 2; i++)
+        ends[i] = !tally->bins ? 0
+                  : version_1  ? rint(ends[i] * scale) + 0.0
+                               : ump_in_units(ends[i], scale);
+    if (version_1 || tally->resolution != 0)
+        snprintf(units, sizeof units, "in units of 1/%.17g", scale);
     snprintf(label, sizeof label, "tally %u", index);
-    put(file, label, "'%s' in units of 1/%.17g with %u bins from %" PRId64 " to %" PRId64,
-        ensemble->tallies[index].name, rule->scale, rule->bins, rule->low,
-        rule->low + (int64_t)rule->span);
+    put(file, label, "'%s' %s with %u bins from %.17g to %.17g", tally->name, units, tally->bins,
+        ends[0], ends[1]);
 }
 
-static void put_all(FILE *file, const struct ump_ensemble *ensemble, const char *version)
+static void put_all(FILE *file, const struct ump_ensemble *ensemble, const char *version,
+                    bool version_1)
 {
     const struct ump_trial_kind_ *kind = &ensemble->kind;
     const struct ump_batch_ *batch = &ensemble->batch;
@@ -49,7 +61,7 @@ static void put_all(FILE *file, const struct ump_ensemble *ensemble, const char 
     put(file, "the size of a node", "%zu", kind->node_size);
     put(file, "the number of tallies", "%u", batch->tally_count);
     for (uint32_t i = 0; i < batch->tally_count; i++)
-        put_tally(file, ensemble, i);
+        put_tally(file, ensemble, i, version_1);
     put(file, "the hash of the trial's arguments", "%016" PRIx64,
         ump_hash(ensemble->args, kind->args_size, 0));
     put(file, "the hash of the start pool", "%016" PRIx64,
@@ -57,7 +69,7 @@ static void put_all(FILE *file, const struct ump_ensemble *ensemble, const char 
 }
 
 ump_status ump_parameters_of(const struct ump_ensemble *ensemble, const char *version,
-                             struct ump_bytes *parameters)
+                             bool version_1, struct ump_bytes *parameters)
 {
     *parameters = (struct ump_bytes){ NULL, 0 };
 
@@ -68,7 +80,7 @@ ump_status ump_parameters_of(const struct ump_ensemble *ensemble, const char *ve
     if (file) {
         locale_t before = uselocale(plain);
 
-        put_all(file, ensemble, version);
+        put_all(file, ensemble, version, version_1);
         uselocale(before);
         failed = ferror(file);
         failed |= fclose(file) != 0 || !parameters->data;
@@ -102,9 +114,33 @@ struct ump_difference ump_parameters_compare(struct ump_bytes there, struct ump_
     return (struct ump_difference){ "its parameters are not those that this release has" };
 }
 
+uint64_t ump_code_of(const struct ump_ensemble *ensemble, const char *digest)
+{
+    return digest ? ump_hash(digest, strlen(digest), 0)
+                  : ump_image_hash((uintptr_t)ensemble->kind.cpu);
+}
+
+/* The option names the code, so that one left in a job script does not accept later changes. */
+struct ump_difference ump_code_compare(const struct ump_ensemble *ensemble, uint64_t there,
+                                       uint64_t here)
+{
+    const char *accepted = ensemble->runtime->platform.options.accept_code;
+    struct ump_difference difference = { "" };
+    char name[24];
+
+    snprintf(name, sizeof name, "%016" PRIx64, there);
+    if (there != here && !(accepted && strcasestr(accepted, name)))
+        snprintf(difference.text, sizeof difference.text,
+                 "the code is %s there, but %016" PRIx64
+                 " here. If the trial still gives the same results, accept it with "
+                 "UMPOOL_ACCEPT_CODE=%s",
+                 name, here, name);
+    return difference;
+}
+
 /* It is always the CPU's, so that a run can move between machines with and without a GPU. */
 ump_status ump_fingerprint_take(const struct ump_ensemble *ensemble,
-                                struct ump_fingerprint *fingerprint)
+                                struct ump_fingerprint *fingerprint, bool *reals)
 {
     const double deadline = fingerprint->trials ? INFINITY : ump_seconds() + FINGERPRINT_SECONDS;
     const size_t most = fingerprint->trials ? fingerprint->trials : UMP_MOST_FINGERPRINT_TRIALS;
@@ -116,6 +152,7 @@ ump_status ump_fingerprint_take(const struct ump_ensemble *ensemble,
     batch.count = batch.lanes = 1;
     batch.rehearse = false;
     batch.start = ensemble->start;
+    batch.edges = ensemble->edges;
     batch.slab = NULL;
     batch.totals = calloc(1, ump_totals_bytes(&batch));
 
@@ -130,10 +167,18 @@ ump_status ump_fingerprint_take(const struct ump_ensemble *ensemble,
         ensemble->kind.cpu(&batch, 0, 0, near);
     while (++batch.first < ump_min(most, ensemble->config.trials) && ump_seconds() < deadline);
     ump_flush_tallies_(&batch, near, 0);
-    for (size_t i = 0; i < batch.words; i++)
+
+    /* Without reals, it is the hash that version 1 has. */
+    const bool has_reals = ump_totals_have_reals(&batch, batch.totals);
+    const size_t words = has_reals ? batch.all_words : batch.words;
+
+    if (reals)
+        *reals = has_reals;
+    for (size_t i = 0; i < words; i++)
         batch.totals[i] = htole64(batch.totals[i]);
-    *fingerprint = (struct ump_fingerprint){ (uint32_t)batch.first,
-                                             ump_hash(batch.totals, ump_totals_bytes(&batch), 0) };
+    *fingerprint =
+        (struct ump_fingerprint){ (uint32_t)batch.first,
+                                  ump_hash(batch.totals, words * sizeof *batch.totals, 0) };
     free(batch.totals);
     free(near);
     return UMP_OK;

@@ -107,13 +107,15 @@ static void take_report(struct leader *leader, int rank, const struct ump_outcom
     if (!leader->ledger.started || !snapshot->totals)
         return;
 
-    const struct ump_difference difference =
+    struct ump_difference difference =
         ump_parameters_compare(snapshot->parameters, session->parameters);
 
+    if (!*difference.text && session->config.compare_trials)
+        difference = ump_code_compare(session->ensemble, snapshot->code, session->code);
     if (*difference.text) {
         snprintf(cause, sizeof cause, "it differs from rank 0: %s", difference.text);
         blame(leader, rank, UMP_ERR_MISMATCH, cause);
-    } else if (snapshot->words != session->ensemble->batch.words) {
+    } else if (snapshot->words != session->ensemble->batch.all_words) {
         blame(leader, rank, UMP_ERR_MISMATCH, "it has another release of umpool");
     } else if (snapshot->finished.count) {
         ump_ledger_enter(&leader->ledger, snapshot->finished.items[0], snapshot->totals);
@@ -175,7 +177,7 @@ static ump_status announce(const struct leader *leader)
     ump_status status = UMP_OK;
 
     if (session->ensemble)
-        whole = ump_snapshot_of(session->ensemble, session->parameters, leader->ledger.fingerprint);
+        whole = ump_snapshot_of(session, leader->ledger.fingerprint);
     for (int rank = 1; !status && rank < leader->peers->count; rank++) {
         status = ump_post_send(leader->peers, rank, &session->outcome, sizeof session->outcome);
         if (!status)

@@ -17,8 +17,7 @@ static bool has_unsaved(const struct ump_ledger *ledger)
 /* A failure ends the run: hours more of it would be lost without a word. */
 static void save(struct ump_ledger *ledger)
 {
-    const struct ump_snapshot snapshot =
-        ump_snapshot_of(ledger->session.ensemble, ledger->session.parameters, ledger->fingerprint);
+    const struct ump_snapshot snapshot = ump_snapshot_of(&ledger->session, ledger->fingerprint);
 
     ump_meter_hide(&ledger->meter);
 
@@ -33,15 +32,15 @@ static ump_status resume(struct ump_ledger *ledger, int ranks)
 {
     const struct ump_session *session = &ledger->session;
     const struct ump_run_config *config = &session->config;
-    ump_status status = UMP_OK;
+    ump_status status = ump_checkpoint_check_rounding(session->ensemble);
 
+    if (status || (!config->checkpoint && ranks == 1))
+        return status;
+    ump_session_identify(&ledger->session);
     if (config->checkpoint)
-        status = ump_checkpoint_open(&ledger->checkpoint, config->checkpoint, session->ensemble,
-                                     session->parameters,
-                                     config->compare_trials ? &ledger->fingerprint : NULL);
-    if (!status && config->compare_trials && !ledger->fingerprint.trials &&
-        (config->checkpoint || ranks > 1))
-        status = ump_fingerprint_take(session->ensemble, &ledger->fingerprint);
+        status = ump_checkpoint_open(&ledger->checkpoint, session, &ledger->fingerprint);
+    if (!status && config->compare_trials && !ledger->fingerprint.trials)
+        status = ump_fingerprint_take(session->ensemble, &ledger->fingerprint, NULL);
     return status;
 }
 
@@ -56,7 +55,7 @@ void ump_ledger_open(struct ump_ledger *ledger, struct ump_ensemble *ensemble,
         note(ledger, resume(ledger, ranks));
     /* Saving at once finds out about a bad path before any work is done. */
     if (!session->outcome.status && session->config.checkpoint &&
-        ledger->checkpoint.saved < ensemble->config.trials)
+        (ledger->checkpoint.saved < ensemble->config.trials || ledger->checkpoint.other_code))
         save(ledger);
     if (session->outcome.status)
         return;
@@ -107,8 +106,11 @@ void ump_ledger_enter(struct ump_ledger *ledger, struct ump_trial_range range,
     const ump_status status = add(ensemble, range, totals);
 
     note(ledger, status);
-    if (!status)
-        ump_meter_count(&ledger->meter, ensemble->finished.total);
+    if (status)
+        return;
+    ump_meter_count(&ledger->meter, ensemble->finished.total);
+    if (!ledger->session.outcome.status || ledger->session.outcome.status == UMP_ERR_STOPPED)
+        note(ledger, ump_checkpoint_check_rounding(ensemble));
 }
 
 void ump_ledger_tend(struct ump_ledger *ledger, bool idle)

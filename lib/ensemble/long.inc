@@ -9,5 +9,5 @@ lib_libcore_la_SOURCES += lib/ensemble/bar.c lib/ensemble/bar.h \
 	lib/ensemble/ranges.c lib/ensemble/ranges.h lib/ensemble/ranks.c lib/ensemble/ranks.h \
 	lib/ensemble/session.c lib/ensemble/session.h lib/ensemble/snapshot.c lib/ensemble/snapshot.h \
 	lib/platform/claim.c lib/platform/claim.h lib/platform/hash.c lib/platform/hash.h \
-	lib/platform/placement.c lib/platform/placement.h \
+	lib/platform/image.c lib/platform/image.h lib/platform/placement.c lib/platform/placement.h \
 	lib/platform/signals.c lib/platform/signals.h

@@ -14,7 +14,8 @@
 static void place_tallies(struct ump_batch_ *batch, const struct ump_trial_kind_ *kind)
 {
     const size_t sets = (size_t)batch->copies * batch->tally_count;
-    const size_t counter_bytes = batch->near_counters ? batch->words * sizeof(uint32_t) : 0;
+    const size_t words = batch->near_reals ? batch->all_words : batch->words;
+    const size_t counter_bytes = batch->near_counters ? words * sizeof(uint32_t) : 0;
 
     batch->sums_at = (uint32_t)(sets * KEY_BYTES);
     batch->counters_at = (uint32_t)(sets * (KEY_BYTES + SUM_BYTES));
@@ -25,7 +26,7 @@ static void place_tallies(struct ump_batch_ *batch, const struct ump_trial_kind_
 void ump_near_for_cpu(struct ump_batch_ *batch, const struct ump_trial_kind_ *kind)
 {
     batch->blocks = batch->block_threads = batch->copies = 1;
-    batch->near_counters = true;
+    batch->near_counters = batch->near_reals = true;
     batch->stride = (uint32_t)kind->node_size;
     place_tallies(batch, kind);
     batch->near_bytes = (uint32_t)ump_round_up(batch->tally_bytes + batch->slots * kind->node_size,
@@ -33,13 +34,14 @@ void ump_near_for_cpu(struct ump_batch_ *batch, const struct ump_trial_kind_ *ki
 }
 
 bool ump_near_for_gpu(struct ump_batch_ *batch, const struct ump_trial_kind_ *kind,
-                      uint32_t threads, bool with_pools)
+                      uint32_t threads, bool with_pools, bool with_reals)
 {
     batch->block_threads = threads;
     batch->copies = 32;
     while ((KEY_BYTES + SUM_BYTES) * batch->copies * batch->tally_count > MOST_MOMENT_BYTES)
         batch->copies /= 2;
     batch->near_counters = batch->words * sizeof(uint32_t) <= MOST_COUNTER_BYTES;
+    batch->near_reals = with_reals && batch->all_words * sizeof(uint32_t) <= MOST_COUNTER_BYTES;
     place_tallies(batch, kind);
     batch->near_bytes = batch->tally_bytes;
     batch->stride = 0;

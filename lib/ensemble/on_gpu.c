@@ -21,22 +21,27 @@ static ump_status explain(const struct ump_ensemble *ensemble, int error)
                              "the GPU failed: %s", ensemble->device->cuda->error_text(error));
 }
 
-/* Takes the block size that puts the most threads on a multiprocessor, and gives that number. */
+/*
+ * Takes the block size that puts the most threads on a multiprocessor, and gives that number. The
+ * sums of reals get shared memory only where that costs no thread, as a trial may record none.
+ */
 static int shape_blocks(struct ump_ensemble *ensemble, bool in_slab, uint32_t *resident)
 {
     struct ump_batch_ tried = ensemble->batch;
 
     *resident = 0;
     for (uint32_t threads = MOST_BLOCK_THREADS; threads >= WARP; threads /= 2) {
-        int blocks = 0, error = 0;
+        for (int with_reals = tried.all_words > tried.words; with_reals >= 0; with_reals--) {
+            int blocks = 0, error = 0;
 
-        if (ump_near_for_gpu(&tried, &ensemble->kind, threads, !in_slab))
-            error = ump_fit_trials(&ensemble->kind, &tried, in_slab, &blocks);
-        if (error)
-            return error;
-        if ((uint32_t)blocks * threads > *resident) {
-            *resident = (uint32_t)blocks * threads;
-            ensemble->batch = tried;
+            if (ump_near_for_gpu(&tried, &ensemble->kind, threads, !in_slab, with_reals))
+                error = ump_fit_trials(&ensemble->kind, &tried, in_slab, &blocks);
+            if (error)
+                return error;
+            if ((uint32_t)blocks * threads > *resident) {
+                *resident = (uint32_t)blocks * threads;
+                ensemble->batch = tried;
+            }
         }
     }
     return 0;
@@ -99,7 +104,9 @@ static int furnish(struct ump_ensemble *ensemble)
     struct ump_batch_ *batch = &ensemble->batch;
     const size_t align = ump_max(256, ensemble->kind.node_align);
     const size_t start_bytes = batch->start_slots * ensemble->kind.node_size;
-    const size_t start_at = ump_round_up(ump_totals_bytes(batch), align);
+    const size_t edges_at = ump_totals_bytes(batch),
+                 edge_bytes = ensemble->edge_count * sizeof(double);
+    const size_t start_at = ump_round_up(edges_at + edge_bytes, align);
     const size_t slab_at = ump_round_up(start_at + start_bytes, align);
     const bool in_slab = ensemble->memory == UMP_TRIAL_SLAB;
     const size_t bytes =
@@ -114,10 +121,14 @@ static int furnish(struct ump_ensemble *ensemble)
     device->held += bytes;
     batch->stream = device->main.stream;
     batch->totals = card;
+    batch->edges = (const double *)(void *)(ensemble->card + edges_at);
     batch->start = ensemble->card + start_at;
     batch->slab = in_slab ? ensemble->card + slab_at : NULL;
     error =
         device->cuda->copy(ensemble->card + start_at, ensemble->start, start_bytes, batch->stream);
+    if (!error && edge_bytes)
+        error = device->cuda->copy(ensemble->card + edges_at, ensemble->edges, edge_bytes,
+                                   batch->stream);
     return error ? error : ump_device_drain(device, &device->main);
 }
 

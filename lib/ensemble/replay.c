@@ -1,10 +1,11 @@
 /* One trial again, on the host, for its pool. */
 #include "ensemble/near.h"
 
+#include "ensemble/engine.h"
 #include <inttypes.h>
 #include <string.h>
 
-/* The walk ends at a slot it has seen, so a trial that freed a node twice cannot trap it. */
+/* The walk ends at a slot it has seen, so a trial that wrote to a freed node cannot trap it. */
 static void mark_live(const struct ump_ensemble *ensemble, struct ump_view view, ump_ref free)
 {
     const uint32_t start_slots = ensemble->batch.start_slots;
@@ -12,7 +13,7 @@ static void mark_live(const struct ump_ensemble *ensemble, struct ump_view view,
     memcpy(view.live, ensemble->start_live, ump_ceil_div(start_slots, 32) * sizeof *view.live);
     for (ump_ref ref = start_slots; ref < view.slots; ref++)
         view.live[ref / 32] |= 1u << ref % 32;
-    for (; ump_view_live(view, free); free = ump_view_next(view, free))
+    for (; ump_view_live(view, free); free = ump_view_next(view, free) - UMP_FREED_)
         view.live[free / 32] &= ~(1u << free % 32);
 }
 
@@ -34,7 +35,7 @@ ump_status ump_ensemble_replay(struct ump_ensemble *ensemble, uint64_t trial, st
     batch.count = batch.lanes = 1;
     batch.totals = head; /* a rehearsal touches no tally */
     batch.rehearse = batch.only_rehearse = true;
-    batch.near_counters = false;
+    batch.near_counters = batch.near_reals = false;
     batch.start = ensemble->start;
     batch.slab = NULL;
 
@@ -57,5 +58,5 @@ ump_status ump_ensemble_replay(struct ump_ensemble *ensemble, uint64_t trial, st
         return ump_ensemble_fail(ensemble, UMP_ERR_FULL,
                                  "trial %" PRIu64 " needs more than %u nodes", trial,
                                  ensemble->config.max_nodes);
-    return UMP_OK;
+    return ump_engine_misuse(ensemble, head);
 }

@@ -1,5 +1,6 @@
 /* What an ensemble has found so far, for programs. */
-#include "ensemble/rules.h"
+#include "ensemble/edges.h"
+#include "ensemble/ensemble.h"
 #include "ensemble/totals.h"
 
 #include <math.h>
@@ -44,15 +45,12 @@ ump_status ump_ensemble_tally_(const struct ump_ensemble *ensemble, uint32_t ind
                                  ensemble->batch.tally_count - 1);
 
     const struct ump_tally_config *config = &ensemble->tallies[index];
-    const struct ump_tally_rule_ *rule = &ensemble->batch.tally[index];
-    struct ump_tally all = {
-        .name = config->name,
-        .resolution = rule->whole ? 1 : config->resolution,
-        .low = (double)rule->low / rule->scale,
-        .high = (double)(rule->low + (int64_t)rule->span) / rule->scale,
-    };
+    struct ump_tally all = { .name = config->name,
+                             .resolution = config->resolution,
+                             .low = config->low,
+                             .high = config->high };
 
-    ump_totals_read(rule, ensemble->totals, &all);
+    ump_totals_read(&ensemble->batch, index, ensemble->totals, ensemble->counts, &all);
     ump_copy_out(tally, size, &all, sizeof all);
     return UMP_OK;
 }
@@ -62,8 +60,14 @@ double ump_tally_edge(const struct ump_tally *tally, uint32_t bin)
     if (!tally || !tally->bins || bin > tally->bins)
         return NAN;
 
-    const double scale = ump_rules_scale(tally->resolution);
-    const int64_t low = llrint(tally->low * scale), high = llrint(tally->high * scale);
+    const double scale = ump_scale_of(tally->resolution);
+    const double low = ump_in_units(tally->low, scale), high = ump_in_units(tally->high, scale);
 
-    return (double)(low + (int64_t)ump_ceil_div((size_t)(high - low) * bin, tally->bins)) / scale;
+    if (tally->resolution != 0 && low == rint(low) && high == rint(high) &&
+        high - low >= tally->bins && (high - low) * tally->bins < 0x1p63)
+        return (low + (double)ump_ceil_div((size_t)(high - low) * bin, tally->bins)) / scale;
+
+    const struct ump_edges edges = ump_edges_of(tally->low, tally->high, tally->bins);
+
+    return ump_edge(&edges, bin);
 }

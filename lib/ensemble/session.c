@@ -29,7 +29,8 @@ static ump_status start(struct ump_session *session, struct ump_ensemble *ensemb
 
     ump_status status = check_config(ensemble, config);
 
-    if (status || (status = ump_parameters_of(ensemble, config->version, &session->parameters)))
+    if (status ||
+        (status = ump_parameters_of(ensemble, config->version, false, &session->parameters)))
         return status;
     session->totals = calloc(1, ump_totals_bytes(&ensemble->batch));
     if (!session->totals)
@@ -60,6 +61,12 @@ void ump_session_close(struct ump_session *session)
         session->ensemble->running = false;
     free(session->totals);
     free(session->parameters.data);
+}
+
+void ump_session_identify(struct ump_session *session)
+{
+    if (session->ensemble)
+        session->code = ump_code_of(session->ensemble, session->config.code);
 }
 
 void ump_session_heed(struct ump_session *session)

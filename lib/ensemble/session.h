@@ -9,6 +9,7 @@ struct ump_session {
     struct ump_ensemble *ensemble; /* NULL if the session did not open */
     struct ump_run_config config;
     struct ump_bytes parameters;
+    uint64_t code;    /* 0 until ump_session_identify */
     uint64_t *totals; /* of the latest range that ran here */
     bool catching;
     struct ump_outcome outcome;
@@ -18,6 +19,9 @@ struct ump_session {
 void ump_session_open(struct ump_session *session, struct ump_ensemble *ensemble,
                       const struct ump_run_config *config);
 void ump_session_close(struct ump_session *session);
+
+/* Sets `code`, which a run needs only if it has a checkpoint or other ranks. */
+void ump_session_identify(struct ump_session *session);
 
 /* Turns a caught signal into a stop. */
 void ump_session_heed(struct ump_session *session);

@@ -24,19 +24,26 @@ enum {
 
 _Static_assert(UMP_SNAPSHOT_HEAD_BYTES == HEAD_WORDS * UMP_WORD, "the head is these words");
 
+/* From version 2 on, the code lies between the parameters and the checksum. */
+static size_t code_bytes(const struct ump_snapshot *snapshot)
+{
+    return snapshot->version_1 ? 0 : UMP_WORD;
+}
+
 struct ump_bytes ump_snapshot_encode(const struct ump_snapshot *snapshot)
 {
     const struct ump_ranges *finished = &snapshot->finished;
     size_t at = HEAD_WORDS;
     size_t size = LEAST_BYTES + (2 * finished->count + snapshot->words) * UMP_WORD +
-                  snapshot->parameters.size;
+                  snapshot->parameters.size + code_bytes(snapshot);
     char *data = malloc(size);
 
     if (!data)
         return (struct ump_bytes){ NULL, 0 };
     memcpy(data, magic, UMP_WORD);
     ump_put_word(data, VERSION_AND_TRIALS,
-                 UMP_SNAPSHOT_VERSION | (uint64_t)snapshot->fingerprint.trials << 32);
+                 (snapshot->version_1 ? 1 : UMP_SNAPSHOT_VERSION) |
+                     (uint64_t)snapshot->fingerprint.trials << 32);
     ump_put_word(data, SIZE, size);
     ump_put_word(data, FINGERPRINT, snapshot->fingerprint.hash);
     ump_put_word(data, RANGES, finished->count);
@@ -49,6 +56,8 @@ struct ump_bytes ump_snapshot_encode(const struct ump_snapshot *snapshot)
     for (size_t i = 0; i < snapshot->words; i++)
         ump_put_word(data, at++, snapshot->totals[i]);
     memcpy(data + at * UMP_WORD, snapshot->parameters.data, snapshot->parameters.size);
+    if (!snapshot->version_1)
+        ump_put_word(data + size - 2 * UMP_WORD, 0, snapshot->code);
     ump_put_word(data + size - UMP_WORD, 0, ump_hash(data, size - UMP_WORD, 0));
     return (struct ump_bytes){ data, size };
 }
@@ -132,13 +141,20 @@ ump_status ump_snapshot_decode(const void *data, size_t size, struct ump_snapsho
     /* Every version ends with this checksum, so damage is never taken for a later format. */
     if (ump_get_word((const char *)data + size - UMP_WORD, 0) != ump_hash(data, size - UMP_WORD, 0))
         return damaged(why, "it is damaged: its checksum is wrong");
-    if ((uint32_t)ump_get_word(data, VERSION_AND_TRIALS) != UMP_SNAPSHOT_VERSION) {
+
+    const uint32_t version = (uint32_t)ump_get_word(data, VERSION_AND_TRIALS);
+
+    if (!version || version > UMP_SNAPSHOT_VERSION) {
         *why = "a later release of umpool wrote it, in a format that this one does not know";
         return UMP_ERR_UNSUPPORTED;
     }
-    if (!parts_fill(data, size))
-        return damaged(why, "it is damaged: its parts do not add up to its size");
-    status = take_parts(data, snapshot, why);
+    snapshot->version_1 = version == 1;
+    if (size < LEAST_BYTES + code_bytes(snapshot) || !parts_fill(data, size - code_bytes(snapshot)))
+        status = damaged(why, "it is damaged: its parts do not add up to its size");
+    else
+        status = take_parts(data, snapshot, why);
+    if (!snapshot->version_1)
+        snapshot->code = ump_get_word((const char *)data + size - 2 * UMP_WORD, 0);
     if (status)
         ump_snapshot_release(snapshot);
     return status;

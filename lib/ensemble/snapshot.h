@@ -3,7 +3,7 @@
 
 #include "ensemble/ranges.h"
 
-#define UMP_SNAPSHOT_VERSION 1
+#define UMP_SNAPSHOT_VERSION 2
 #define UMP_SNAPSHOT_HEAD_BYTES 56
 
 struct ump_bytes {
@@ -23,6 +23,8 @@ struct ump_snapshot {
     struct ump_ranges finished;
     uint64_t *totals;
     size_t words;
+    uint64_t code;  /* that ran the trials, as ump_code_of gives it */
+    bool version_1; /* it has no code, and no words for reals */
 };
 
 /* None of these records a message. A failure other than UMP_ERR_NOMEM has its cause in *why. */

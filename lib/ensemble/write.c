@@ -64,7 +64,7 @@ static void write_plot(FILE *file, const struct ump_tally *tally)
         const double low = ump_tally_edge(tally, bin), high = ump_tally_edge(tally, bin + 1);
 
         if (single)
-            snprintf(label, sizeof label, "%.0f", low);
+            snprintf(label, sizeof label, "%.0f", ceil(low) + 0.0);
         else
             snprintf(label, sizeof label, "[%.15g, %.15g)", low, high);
         write_bar(file, label, tally->counts[bin], most, tally->count);

@@ -102,6 +102,9 @@ static const struct option table[] = {
       "Let managed pools together reserve more than the GPU has free." },
     { PREFIX "NUMA", "auto", parse_numa, AT(numa), "auto, off or a NUMA node's number",
       "Where host pages go. With auto, on the node nearest the pool's GPU." },
+    { PREFIX "ACCEPT_CODE", "", parse_string, AT(accept_code),
+      "the hashes that the refusals name, with commas between",
+      "Other builds of a trial whose checkpoints and MPI ranks are accepted." },
     { PREFIX "CHECK", "0", parse_switch, AT(check), SWITCH,
       "Name stale pointers, bad refs, undeclared uses and leaks. Slow." },
     { PREFIX "STATS", "0", parse_switch, AT(stats), SWITCH,
@@ -178,6 +181,7 @@ void ump_options_release(struct ump_options *options)
 {
     free(options->policy);
     free(options->backend);
+    free(options->accept_code);
     free(options->trace);
     *options = (struct ump_options){ 0 };
 }

@@ -15,6 +15,7 @@ struct ump_options {
     uint64_t chunk, reserve;
     uint64_t device_limit; /* 0 if unset */
     bool oversubscribe, check, stats;
+    char *accept_code;
     char *trace;
     int log;
 };

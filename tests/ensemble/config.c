@@ -31,8 +31,10 @@ CASE(bad_tallies_are_refused, ON_HOST)
         { { "y", 0, 0, 10, 0 }, "no bins" },
         { { "y", 0, 0, 0, 10 }, "must be below" },
         { { "y", 0, NAN, 1, 1 }, "must be below" },
-        { { "y", 0, 0, 1, 10 }, "set a finer one" },
-        { { "y", 0, 0, INFINITY, 10 }, "coarser" },
+        { { "y", 1, 0, 1, 10 }, "set a finer one" },
+        { { "y", 1, 0, INFINITY, 10 }, "coarser" },
+        { { "y", 0, 0, INFINITY, 10 }, "a double cannot hold" },
+        { { "y", 0, 1, 1 + 0x1p-52, 10 }, "a double cannot hold" },
         { { "y", 1e-15, 0, 1, 100000 }, "coarser" },
         { { "y", 0, 0, 1e7, UMP_MAX_BINS + 1 }, "may have 1048576" },
     };

@@ -58,6 +58,15 @@ UMP_TRIAL_TWO_WAY(thread_beads, trial, struct bead, next, previous, struct greed
     ump_record_int(trial, INTACT, intact == wanted);
 }
 
+UMP_TRIAL(free_unwritten, trial, struct bead, next, int, unused)
+{
+    const ump_ref first = ump_trial_alloc(trial), second = ump_trial_alloc(trial);
+
+    ump_trial_free(trial, first);
+    ump_trial_free(trial, second);
+    ump_record_int(trial, 0, ump_trial_alloc(trial) == second);
+}
+
 UMP_TRIAL(rotate_beads, trial, struct bead, next, struct rotation, rotation)
 {
     struct ump_list beads = rotation->beads;
@@ -74,6 +83,10 @@ UMP_TRIAL(rotate_beads, trial, struct bead, next, struct rotation, rotation)
         BEAD(fresh)->mark = BEAD(first)->mark + trial->number;
         ump_view_append(trial->view, &beads, fresh);
         ump_trial_free(trial, first);
+        if (rotation->habit == FREES_TWICE)
+            ump_trial_free(trial, first);
+        if (rotation->habit == LINKS_FREED)
+            BEAD(first)->next = fresh;
     }
     ump_trial_free(trial, rotation->stray);
     UMP_VIEW_FOREACH (const struct bead, bead, trial->view, &beads)

@@ -51,12 +51,23 @@ enum {
 
 UMP_DECLARE_TRIAL(thread_beads, struct greed);
 
+enum habit {
+    CAREFUL,
+    FREES_TWICE,
+    LINKS_FREED
+};
+
 /* A trial replaces the first bead with one at the end, `turns` times, and records the marks' sum.
  */
 struct rotation {
     struct ump_list beads;
     uint32_t turns;
     ump_ref stray; /* it frees this too */
+    enum habit habit;
 };
 
 UMP_DECLARE_TRIAL(rotate_beads, struct rotation);
+
+/* It frees nodes that have what the trial before left in them, and records 1 if it gets one back.
+ */
+UMP_DECLARE_TRIAL(free_unwritten, int);

@@ -16,7 +16,7 @@ static struct ump_ensemble *small_run(const char *name)
 
     config.seed = 7;
     assert_ok(recite(&config, script, ensemble));
-    assert_ok(ump_ensemble_run(*ensemble));
+    assert_refused(ump_ensemble_run(*ensemble), UMP_ERR_INVALID, "recite", "leaves out 1 of");
     return *ensemble;
 }
 

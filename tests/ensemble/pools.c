@@ -181,3 +181,29 @@ CASE(a_trials_mistakes_are_named, EVERYWHERE)
     assert_refused(ump_ensemble_run(*records), UMP_ERR_INVALID, "trial 0", "a tally beyond");
     assert_int_equal(info_of(*records).finished, 0);
 }
+
+CASE(only_a_freed_node_is_taken_for_one, EVERYWHERE)
+{
+    const struct ump_pool_config beads = UMP_POOL_CONFIG(struct bead, next);
+    struct ump_ensemble_config config = config_for(place, 100, &sum, 1);
+    struct ump_ensemble **careful = new_ensemble();
+    struct rotation rotation = { .beads = UMP_LIST_INIT, .turns = 2 };
+    struct ump_view view;
+
+    config.threads = 1;
+    config.max_nodes = 2;
+    assert_ok(free_unwritten(&config, 0, careful));
+    assert_ok(ump_ensemble_run(*careful));
+    assert_near(tally_of(*careful, 0).mean, 1, 0);
+
+    config.start = pool_open(beads, "beads");
+    ump_list_append(config.start, &rotation.beads, ump_alloc(config.start));
+    for (rotation.habit = FREES_TWICE; rotation.habit <= LINKS_FREED; rotation.habit++) {
+        struct ump_ensemble **careless = new_ensemble();
+
+        assert_ok(rotate_beads(&config, rotation, careless));
+        assert_refused(ump_ensemble_run(*careless), UMP_ERR_INVALID, "trial 0", "a freed node");
+        assert_refused(ump_ensemble_replay(*careless, 7, &view), UMP_ERR_INVALID, "trial 7",
+                       "a freed node");
+    }
+}

@@ -44,6 +44,11 @@ CASE(draws_keep_to_their_ranges, ON_HOST)
     assert_int_equal(ump_random_below(&r, 1), 0);
     assert_int_equal(ump_random_between(&r, INT64_MAX, INT64_MAX), INT64_MAX);
     assert_int_equal(ump_random_between(&r, INT64_MIN, INT64_MAX), INT64_MAX);
+
+    struct ump_random rising = ump_random_stream(1, 2), falling = rising;
+
+    for (int i = 0; i < 20; i++)
+        assert_int_equal(ump_random_between(&falling, 6, 1), ump_random_between(&rising, 1, 6));
     r = stuck_at(UINT32_MAX);
     assert_near(ump_random_normal(&r), 8.57, 0.01);
     r = stuck_at(UINT32_MAX);

@@ -2,6 +2,7 @@
 #include "kernels.h"
 #include "suite.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 #include <umpool/detail/tally.h>
@@ -19,7 +20,13 @@ static struct ump_tally tally_script(enum ump_trial_memory place, struct ump_tal
     tally.name = "x";
     script.tallies = 1;
     assert_ok(recite(&config, script, ensemble));
-    assert_ok(ump_ensemble_run(*ensemble));
+
+    const ump_status status = ump_ensemble_run(*ensemble);
+
+    if (tally_of(*ensemble, 0).rejected)
+        assert_refused(status, UMP_ERR_INVALID, "tally 'x' leaves out", "NaN");
+    else
+        assert_ok(status);
     return tally_of(*ensemble, 0);
 }
 
@@ -100,6 +107,87 @@ CASE(reals_are_rounded_or_rejected, EVERYWHERE)
     assert_near(ump_tally_edge(&tally, 1), 0.334, 0);
     assert_near(ump_tally_edge(&tally, 3), 1, 0);
     assert_true(isnan(ump_tally_edge(&tally, 4)));
+}
+
+CASE(bins_are_where_they_were_put, EVERYWHERE)
+{
+    static const struct {
+        struct ump_tally_config config;
+        struct bins bins;
+        double second_edge;
+    } ways[] = {
+        { { NULL, 0, 0.5, 6.5, 6 }, { 1, { 1, 1, 1, 1, 1, 1 }, 1 }, 1.5 },
+        { { NULL, 1, 0.5, 6.5, 6 }, { 1, { 1, 1, 1, 1, 1, 1 }, 1 }, 1.5 },
+        { { NULL, 0, -0.5, 5.5, 6 }, { 0, { 1, 1, 1, 1, 1, 1 }, 2 }, 0.5 },
+        { { NULL, 0, 0.4, 6.4, 2 }, { 1, { 3, 3 }, 1 }, 3.4 },
+        { { NULL, 1, 0.1, 5.8, 3 }, { 1, { 1, 2, 2 }, 2 }, 2 },
+        { { NULL, 0.5, 1.1, 6.1, 2 }, { 2, { 2, 3 }, 1 }, 3.6 },
+        { { NULL, 0, 1, 4, 6 }, { 1, { 1, 0, 1, 0, 1, 0 }, 4 }, 1.5 },
+        { { NULL, 0, -1e300, 1e300, 2 }, { 0, { 0, 8 }, 0 }, 0 },
+    };
+    struct script script = { 8, .whole = { 0, 1, 2, 3, 4, 5, 6, 7 },
+                             .reals = { 0, 1, 2, 3, 4, 5, 6, 7 } };
+
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        script.real = i % 2;
+
+        const struct ump_tally tally = tally_script(place, ways[i].config, script);
+
+        assert_statistics(tally, 3.5, 5.25, 0, 7);
+        assert_bins(tally, ways[i].bins);
+        assert_near(ump_tally_edge(&tally, 0), ways[i].config.low, 0);
+        assert_near(ump_tally_edge(&tally, 1), ways[i].second_edge, 0);
+        assert_near(ump_tally_edge(&tally, tally.bins), ways[i].config.high, 0);
+    }
+}
+
+CASE(a_real_on_an_edge_is_in_the_bin_above, EVERYWHERE)
+{
+    const struct ump_tally_config config = { .low = 0.1, .high = 0.7, .bins = 6 };
+    const struct script script = {
+        10, .real = true, .reals = { 0, 0.1, 0.2, nextafter(0.3, 0), 0.3, 0.4, 0.5, 0.6, 0.7, 1 }
+    };
+    const struct ump_tally tally = tally_script(place, config, script);
+
+    assert_bins(tally, (struct bins){ 1, { 1, 2, 1, 1, 1, 1 }, 2 });
+    assert_near(ump_tally_edge(&tally, 2), 0.3, 0);
+    assert_near(tally.resolution, 0, 0);
+}
+
+/* With 3000 bins, a GPU has no shared memory for the sums of reals. */
+CASE(reals_and_whole_numbers_share_a_tally, EVERYWHERE)
+{
+    const struct script script = { 7, .real = true,
+                                   .reals = { -1.5, 0, 0.25, 1, 1.75, 4.5, -INFINITY } };
+
+    for (uint32_t bins = 3; bins <= 3000; bins *= 1000) {
+        const struct ump_tally tally =
+            tally_script(place, (struct ump_tally_config){ .high = bins, .bins = bins }, script);
+
+        assert_int_equal(tally.rejected, ROUNDS);
+        assert_statistics(tally, 1, 3.4375, -1.5, 4.5);
+        assert_bins(tally, (struct bins){ 1, { 2, 2, 0, 0, bins > 3 }, bins == 3 });
+    }
+}
+
+CASE(reals_of_any_size_are_summed_exactly, EVERYWHERE)
+{
+    const struct ump_tally_config plain = { 0 };
+    const struct script cancelling = { 4, .real = true, .reals = { DBL_MAX, 0.1, -DBL_MAX, 0.1 } };
+    const struct script least = { 2, .real = true, .reals = { 0x1p-1074, 0x3p-1074 } };
+    const struct script close = { 2, .real = true, .reals = { 1e9 + 0x1p-23, 1e9 + 0x3p-23 } };
+
+    assert_near(tally_script(place, plain, cancelling).mean, 0.05, 0);
+    assert_near(tally_script(place, plain, least).mean, 0x2p-1074, 0);
+    assert_statistics(tally_script(place, plain, close), 1e9 + 0x2p-23, 0x1p-46, close.reals[0],
+                      close.reals[1]);
+    for (int power = -150; power <= 150; power += 100) {
+        const double unit = pow(10, power);
+        const struct script script = { 2, .real = true, .reals = { -unit, -3 * unit } };
+
+        assert_statistics(tally_script(place, plain, script), -2 * unit, unit * unit, -3 * unit,
+                          -unit);
+    }
 }
 
 CASE(a_histogram_may_outgrow_shared_memory, EVERYWHERE)

@@ -60,13 +60,15 @@ static void resume(const uint8_t *data, size_t size)
     struct ump_run_config run = UMP_RUN_CONFIG;
 
     run.checkpoint = scratch_file(data, size);
+    run.code = "dice"; /* so that an input stays valid when the fuzzer is rebuilt */
     run.bar = run.catch_signals = false;
     hear_messages();
 
     const ump_status status = ump_ensemble_run_with(ensemble, &run);
 
     insist(hear_messages() == (status != UMP_OK));
-    if (status == UMP_OK || status == UMP_ERR_FULL) {
+    if (status == UMP_OK || status == UMP_ERR_FULL ||
+        (status == UMP_ERR_INVALID && strstr(ump_last_message(), "leaves out"))) {
         read_results(ensemble);
     } else if (status == UMP_ERR_INVALID) {
         insist(strstr(ump_last_message(), "more than 2^64 values"));

@@ -8,8 +8,10 @@ tests_longruns_parts_LDADD = $(unit_libs)
 dice_sources = tests/support/check.c tests/longruns/dice.c tests/longruns/dice.h
 
 check_PROGRAMS += tests/longruns/resume
-TESTS += tests/longruns/resume tests/longruns/ranks.sh
-EXTRA_DIST += tests/longruns/ranks.sh tests/longruns/version-1.ck
+TESTS += tests/longruns/resume tests/longruns/code.sh tests/longruns/ranks.sh
+EXTRA_DIST += tests/longruns/code.sh tests/longruns/ranks.sh tests/longruns/version-1.ck \
+	tests/longruns/version-1-edges.ck tests/longruns/version-1-rare.ck \
+	tests/longruns/version-1-rounded.ck
 tests_longruns_resume_SOURCES = $(dice_sources) tests/support/folder.c tests/unit/messages.c \
 	tests/longruns/resume.c
 tests_longruns_resume_LDADD = lib/libumpool.la $(CMOCKA_LIBS) -lm

@@ -8,7 +8,7 @@
 
 int dice_bonus, dice_signal;
 unsigned dice_microseconds;
-uint64_t dice_faulty = UINT64_MAX;
+uint64_t dice_faulty = UINT64_MAX, dice_first_fraction;
 
 UMP_TRIAL(dice, trial, struct die, next, struct cast, cast)
 {
@@ -25,7 +25,8 @@ UMP_TRIAL(dice, trial, struct die, next, struct cast, cast)
             continue;
     ump_record_int(trial, trial->number == dice_faulty ? 2 : 0, face + dice_bonus);
     /* Its sum shows a trial that ran twice or not at all. */
-    ump_record_real(trial, 1, (double)trial->number / 4 - 100);
+    ump_record_real(trial, 1,
+                    (double)trial->number / (trial->number < dice_first_fraction ? 1 : 4) - 100);
 }
 
 struct ump_ensemble_config dice_config(void)

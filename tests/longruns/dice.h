@@ -1,4 +1,4 @@
-/* A small trial for tests of long runs. version-1.ck was made with it, so it must not change. */
+/* A small trial for tests of long runs. The .ck files were made with it, so it must not change. */
 #pragma once
 
 #include <umpool.h>
@@ -29,6 +29,9 @@ UMP_DECLARE_TRIAL(dice, struct cast);
 extern int dice_bonus;
 extern unsigned dice_microseconds;
 extern uint64_t dice_faulty;
+
+/* Trials before this one record only whole numbers. */
+extern uint64_t dice_first_fraction;
 
 /* The next trial raises it, unless it is 0. */
 extern int dice_signal;

@@ -74,16 +74,21 @@ static struct ump_bytes small_snapshot(void)
     struct ump_trial_range ranges[] = { { 0, 2 }, { 5, 0x0102 } };
     uint64_t totals[] = { 0x0104 };
 
-    return ump_snapshot_encode(&(struct ump_snapshot){
-        { parameters, sizeof parameters }, { 3, 0xfe }, { ranges, 2, 2, 0x0104 }, totals, 1 });
+    return ump_snapshot_encode(&(struct ump_snapshot){ { parameters, sizeof parameters },
+                                                       { 3, 0xfe },
+                                                       { ranges, 2, 2, 0x0104 },
+                                                       totals,
+                                                       1,
+                                                       0xc0de,
+                                                       false });
 }
 
 static void a_snapshot_has_the_documented_bytes(void **state)
 {
     static const uint8_t expected[][8] = {
         "UMPOOLCK",
-        { 1, 0, 0, 0, 3 },
-        { 108 },
+        { 2, 0, 0, 0, 3 },
+        { 116 },
         { 0xfe },
         { 2 },
         { 1 },
@@ -93,13 +98,14 @@ static void a_snapshot_has_the_documented_bytes(void **state)
         { 5 },
         { 2, 1 },
         { 4, 1 },
-        { 'a', 0, '1', 0 },
+        { 'a', 0, '1', 0, 0xde, 0xc0 },
+        { 0 },
     };
     const struct ump_bytes bytes = small_snapshot();
 
     (void)state;
-    assert_int_equal(bytes.size, 108);
-    assert_memory_equal(bytes.data, expected, 100);
+    assert_int_equal(bytes.size, 116);
+    assert_memory_equal(bytes.data, expected, 108);
     /* xxHash's published value for no input */
     assert_int_equal(ump_hash(NULL, 0, 0), 0x2d06800538d394c2);
     free(bytes.data);
@@ -163,7 +169,7 @@ static ump_status decode_with_word(size_t index, uint64_t value)
 static void a_right_checksum_does_not_excuse_nonsense(void **state)
 {
     (void)state;
-    assert_status(decode_with_word(1, 2), UMP_ERR_UNSUPPORTED);
+    assert_status(decode_with_word(1, 3), UMP_ERR_UNSUPPORTED);
     /* The sizes, some of which wrap to the right one when they are multiplied. */
     for (size_t index = 4; index < 7; index++) {
         const uint64_t right = (uint64_t[]){ 2, 1, 4 }[index - 4];

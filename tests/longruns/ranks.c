@@ -151,6 +151,12 @@ static void a_failure_reaches_all(void)
     assert_rank_1_spoils(config, UMP_ERR_MISMATCH, "another version of the trial");
     dice_bonus = 0;
 
+    struct ump_run_config run = saving(NULL);
+
+    run.code = rank == 1 ? "another build" : NULL;
+    assert_failure(run_dice(config, run), UMP_ERR_MISMATCH,
+                   "rank 1: it differs from rank 0: the code is");
+
     other = config;
     other.trials *= rank != 0;
     assert_failure(run_dice(other, saving(NULL)), UMP_ERR_INVALID, "it has 0 trials");

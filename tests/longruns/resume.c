@@ -19,10 +19,10 @@
 
 struct image {
     size_t size;
-    char data[2048];
+    char data[8192];
 };
 
-static struct image version_1;
+static struct image version_1, version_1_edges, version_1_rounded, version_1_rare;
 
 static struct image image_of(const char *path)
 {
@@ -43,6 +43,7 @@ static void assert_unchanged(const struct image *before)
 static int set_up(void **state)
 {
     dice_bonus = 0;
+    dice_first_fraction = 0;
     dice_faulty = UINT64_MAX;
     record_messages();
     return enter_new_folder(state);
@@ -275,6 +276,24 @@ static void another_version_of_the_trial_is_refused(void **state)
     assert_ok(run_usual(run));
 }
 
+static void a_digest_of_the_sources_names_the_code(void **state)
+{
+    struct ump_run_config run = saving(NULL, NULL);
+
+    (void)state;
+    run.code = "one";
+    assert_ok(run_usual(run));
+    assert_ok(run_usual(run));
+
+    const struct image before = image_of(PATH);
+
+    run.code = "two";
+    assert_failure(run_usual(run), UMP_ERR_MISMATCH, "accept it with UMPOOL_ACCEPT_CODE=");
+    assert_unchanged(&before);
+    run.compare_trials = false;
+    assert_ok(run_usual(run));
+}
+
 /* `junk` fills the padding of the arguments and of the start pool's node. */
 static ump_status run_from(uint8_t face, int junk)
 {
@@ -330,6 +349,8 @@ static bool start_a_second_run(const struct ump_progress *progress, void *data)
     assert_failure(run_usual(run), UMP_ERR_BUSY, cause);
     assert_int_equal(unlink("link"), 0);
     assert_failure(ump_ensemble_run(data), UMP_ERR_BUSY, "running already");
+    ump_ensemble_destroy(data);
+    assert_failure(ump_last_error(), UMP_ERR_BUSY, "cannot be destroyed while it runs");
     return true;
 }
 
@@ -442,6 +463,74 @@ static void a_version_1_file_resumes(void **state)
     assert_resumes_after(350, DICE_CAST);
 }
 
+/* It is good until the next call. */
+static struct ump_ensemble_config with_tally(size_t index, struct ump_tally_config tally)
+{
+    static struct ump_tally_config tallies[2];
+    struct ump_ensemble_config config = dice_config();
+
+    memcpy(tallies, config.tallies, sizeof tallies);
+    tallies[index] = tally;
+    config.tallies = tallies;
+    return config;
+}
+
+static void assert_ends_as_one_run(struct ump_ensemble_config config)
+{
+    const struct ump_run_config run = saving(NULL, NULL);
+    struct ump_ensemble *ensemble = make_dice(config, DICE_CAST);
+
+    assert_ok(ump_ensemble_run_with(ensemble, &run));
+    assert_as_one_run(ensemble, config, DICE_CAST);
+    ump_ensemble_destroy(ensemble);
+}
+
+static void unrounded_reals_resume(void **state)
+{
+    const struct ump_tally_config usual = { "number", 0, -50.1, 50, 7 };
+    const struct ump_tally_config rounded = { "number", 1, -50.1, 50, 7 };
+    const struct ump_tally_config wider = { "number", 0, -50.2, 50, 7 };
+
+    (void)state;
+    save_a_part(with_tally(1, usual), DICE_CAST);
+    assert_mismatch(with_tally(1, rounded), DICE_CAST, "unrounded");
+    assert_mismatch(with_tally(1, wider), DICE_CAST, "from -50.2");
+    assert_ends_as_one_run(with_tally(1, usual));
+}
+
+static void assert_repeats(const struct image *file, struct ump_ensemble_config config)
+{
+    put_file(PATH, file->data, file->size);
+    assert_ends_as_one_run(config);
+
+    const struct image kept = image_of(PATH ".rounded");
+
+    assert_memory_equal(&kept, file, sizeof kept);
+}
+
+/* Each of these files has trials 0 to 299. */
+static void what_version_1_rounded_runs_again(void **state)
+{
+    (void)state;
+    assert_repeats(&version_1_edges,
+                   with_tally(0, (struct ump_tally_config){ "face", 0, 0.5, 6.5, 6 }));
+    assert_repeats(&version_1_rounded,
+                   with_tally(1, (struct ump_tally_config){ .name = "number" }));
+    assert_int_equal(count_messages("its 300 trials run again"), 2);
+}
+
+static void rounding_that_the_first_trials_hide_is_found_later(void **state)
+{
+    const struct ump_ensemble_config config =
+        with_tally(1, (struct ump_tally_config){ .name = "number" });
+
+    (void)state;
+    dice_first_fraction = 280;
+    put_file(PATH, version_1_rare.data, version_1_rare.size);
+    assert_mismatch(config, DICE_CAST, "of its first 300 trials rounded to whole numbers");
+    assert_ends_as_one_run(config);
+}
+
 struct watch {
     const struct ump_ensemble *ensemble;
     struct ump_progress seen[DICE_TRIALS / DICE_BATCH + 1];
@@ -541,15 +630,23 @@ static void only_a_terminal_gets_the_bar(void **state)
     assert_int_equal(close(terminal) || close(master) || close(ends[0]) || close(ends[1]), 0);
 }
 
-static int read_version_1(void **state)
+static struct image sample(const char *name)
 {
     const char *root = getenv("top_srcdir");
     char path[PATH_MAX];
 
-    (void)state;
     /* make check sets the variable. The default suits a build folder inside the checkout. */
-    snprintf(path, sizeof path, "%s/tests/longruns/version-1.ck", root ? root : "..");
-    version_1 = image_of(path);
+    snprintf(path, sizeof path, "%s/tests/longruns/%s.ck", root ? root : "..", name);
+    return image_of(path);
+}
+
+static int read_version_1(void **state)
+{
+    (void)state;
+    version_1 = sample("version-1");
+    version_1_edges = sample("version-1-edges");
+    version_1_rounded = sample("version-1-rounded");
+    version_1_rare = sample("version-1-rare");
     return setenv("UMPOOL_BACKEND", "host", 1);
 }
 
@@ -576,6 +673,10 @@ int main(int argc, char **argv)
         IN_A_FOLDER(bad_configs_are_refused_before_any_trial),
         IN_A_FOLDER(a_failed_save_stops_the_run_and_the_one_before_survives),
         IN_A_FOLDER(a_version_1_file_resumes),
+        IN_A_FOLDER(a_digest_of_the_sources_names_the_code),
+        IN_A_FOLDER(unrounded_reals_resume),
+        IN_A_FOLDER(what_version_1_rounded_runs_again),
+        IN_A_FOLDER(rounding_that_the_first_trials_hide_is_found_later),
         IN_A_FOLDER(the_handler_sees_the_start_each_batch_and_the_end),
         IN_A_FOLDER(only_a_terminal_gets_the_bar),
     };

@@ -50,7 +50,8 @@ int ump_enqueue_trials(const struct ump_trial_kind_ *kind, const struct ump_batc
     const struct payload payload = { kind, *batch };
     const size_t slab_slots = batch->slab ? ump_round_up(batch->lanes, 32) * batch->slots : 0;
     const struct dbl_range ranges[] = {
-        { batch->totals, batch->words * sizeof *batch->totals },
+        { batch->totals, batch->all_words * sizeof *batch->totals },
+        { batch->edges, sizeof *batch->edges },
         { batch->start, batch->start_slots * kind->node_size },
         { batch->slab, slab_slots * kind->node_size },
     };

@@ -58,7 +58,7 @@ static void an_empty_value_means_unset(void **state)
         assert_true(ump_options_describe(index, &info) && !info.from_environment);
         assert_string_equal(info.value, info.default_value);
     }
-    assert_int_equal(index, 12);
+    assert_int_equal(index, 13);
 }
 
 static void each_option_reaches_its_own_field(void **state)

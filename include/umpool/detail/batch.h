@@ -17,7 +17,7 @@ enum {
     UMP_TOTAL_TRIALS_,
     UMP_TOTAL_OVERFLOWED_,
     UMP_TOTAL_SPOILT_,    /* trials that recorded and then overflowed */
-    UMP_TOTAL_MISUSE_,    /* key: ~number of a trial that named a tally or node that is not there */
+    UMP_TOTAL_MISUSE_,    /* key: ~number of a trial that named a missing tally or node */
     UMP_TOTAL_OVERFLOWS_, /* keys, falling: ~number */
     UMP_TOTAL_HEAD_ = UMP_TOTAL_OVERFLOWS_ + UMP_OVERFLOWS_LISTED
 };
@@ -36,11 +36,26 @@ enum {
     UMP_TALLY_BINS_
 };
 
+/*
+ * A tally with no resolution has these words too, after those of all tallies, for the values that
+ * are not 64-bit integers. A sum has a word for each 32-bit digit; merging moves the carries up.
+ */
+#define UMP_REAL_POINT_ 1088 /* the bits of a sum's fraction; squares have twice as many */
+enum {
+    UMP_REAL_COUNT_,
+    UMP_REAL_MAX_, /* key: a positive double's bits with the top one set, else their complement */
+    UMP_REAL_MIN_, /* key: the complement of that */
+    UMP_REAL_POSITIVE_,
+    UMP_REAL_NEGATIVE_ = UMP_REAL_POSITIVE_ + 68,
+    UMP_REAL_SQUARES_ = UMP_REAL_NEGATIVE_ + 68,
+    UMP_REAL_BINS_ = UMP_REAL_SQUARES_ + 134
+};
+
 /* A tally, in units of its resolution. */
 struct ump_tally_rule_ {
     double scale; /* 1 / resolution */
     int64_t low;
-    uint64_t span;
+    uint64_t span; /* 0 if the bins must be searched, as their ends are not whole units */
     uint32_t bins;
     uint32_t first_word;
     /* `bins` if each holds one value, else 0. Such bins imply their part of the sums and keys. */
@@ -73,8 +88,14 @@ struct ump_batch_ {
     uint32_t copies; /* of keys and sums, so that a warp's threads do not collide: a power of 2 */
     bool near_counters;
 
-    uint32_t tally_count, words;
+    uint32_t tally_count, words; /* without the words for reals */
     struct ump_tally_rule_ tally[UMP_MAX_TALLIES];
+
+    uint32_t all_words;
+    bool near_reals;                      /* near memory has counters for all_words */
+    uint32_t first_real[UMP_MAX_TALLIES]; /* 0 for a tally with a resolution */
+    uint32_t first_edge[UMP_MAX_TALLIES];
+    const double *edges; /* in units: bins + 1 for each tally that may be searched */
 };
 
 /* What is left of a private pool: the slots used so far, and the first of the freed ones. */
@@ -84,6 +105,9 @@ struct ump_trial_slots_ {
 
 /* In place of `used`, once an allocation has failed. */
 #define UMP_OVERFLOWED_ UINT32_MAX
+
+/* Is added to the link of a freed node. No private pool has that many slots. */
+#define UMP_FREED_ 0xA5000000u
 
 struct ump_trial_kind_ {
     size_t size;

@@ -71,12 +71,40 @@ UMP_INLINE_ uint64_t ump_square_high_(uint64_t value)
 #endif
 }
 
-UMP_ALWAYS_INLINE_ void ump_count_(const struct ump_batch_ *batch, char *near, uint32_t word)
+UMP_ALWAYS_INLINE_ void ump_count_in_(const struct ump_batch_ *batch, char *near, bool is_near,
+                                      uint32_t word)
 {
-    if (!batch->near_counters)
+    if (!is_near)
         ump_atomic_add_u64(&batch->totals[word], 1);
     else if (ump_near_add_((uint32_t *)(void *)(near + batch->counters_at) + word, 1) == UINT32_MAX)
         ump_atomic_add_u64(&batch->totals[word], (uint64_t)1 << 32);
+}
+
+UMP_ALWAYS_INLINE_ void ump_count_(const struct ump_batch_ *batch, char *near, uint32_t word)
+{
+    ump_count_in_(batch, near, batch->near_counters, word);
+}
+
+/* The word of a tally that counts the value. Comparing, unlike dividing, is exact everywhere. */
+UMP_ALWAYS_INLINE_ uint32_t ump_search_bins_(const struct ump_batch_ *batch, uint32_t tally,
+                                             double value)
+{
+    const double *edges = batch->edges + batch->first_edge[tally];
+    const uint32_t count = batch->tally[tally].bins + 1;
+    uint32_t passed = 0;
+
+    UMP_KEEP_LOOP_
+    for (uint32_t end = count; passed < end;) {
+        const uint32_t middle = (passed + end) / 2;
+
+        if (edges[middle] <= value)
+            passed = middle + 1;
+        else
+            end = middle;
+    }
+    if (passed == 0 || passed == count)
+        return passed ? UMP_TALLY_ABOVE_ : UMP_TALLY_BELOW_;
+    return UMP_TALLY_BINS_ + passed - 1;
 }
 
 UMP_ALWAYS_INLINE_ void ump_add_moments_(const struct ump_batch_ *batch, char *near,
@@ -112,8 +140,10 @@ UMP_ALWAYS_INLINE_ void ump_add_value_(const struct ump_batch_ *batch, char *nea
             return;
         if (offset < rule->span)
             word = UMP_TALLY_BINS_ + (uint32_t)(offset * rule->bins / rule->span);
-        else
+        else if (rule->span)
             word = value < rule->low ? UMP_TALLY_BELOW_ : UMP_TALLY_ABOVE_;
+        else
+            word = ump_search_bins_(batch, tally, (double)value);
     }
     ump_count_(batch, near, rule->first_word + word);
 }
@@ -152,10 +182,11 @@ UMP_INLINE_ void ump_flush_tallies_(const struct ump_batch_ *batch, const char *
 {
     const uint32_t *counters = (const uint32_t *)(const void *)(near + batch->counters_at);
     const uint32_t each = UMP_TALLY_MIN_ + 1;
+    const uint32_t words = batch->near_reals ? batch->all_words : batch->words;
 
     for (uint32_t i = thread; i < batch->tally_count * each; i += batch->block_threads)
         ump_flush_moment_(batch, near, i / each, i % each);
-    for (uint32_t i = thread; batch->near_counters && i < batch->words; i += batch->block_threads)
+    for (uint32_t i = thread; batch->near_counters && i < words; i += batch->block_threads)
         if (counters[i])
             ump_atomic_add_u64(&batch->totals[i], counters[i]);
 }
