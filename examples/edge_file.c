@@ -2,250 +2,241 @@
 #include "example.h"
 
 #include <ctype.h>
-#include <string.h>
-#include <strings.h>
+#include <fnmatch.h>
 
-#define BLANKS " \t"
 #define DIGITS "0123456789"
+#define NONE (SIZE_MAX / 2)
+
+/* Patterns for the names of columns, and for comments. */
+#define COLUMN(words) "?(:|id|node|vertex|page)?([ _.])@(" words ")?(node*|vertex*|id|[!a-z]*)"
+#define SOURCE COLUMN("source|src|from|start_id")
+#define TARGET COLUMN("target|tgt|dst|dest|destination|to|end_id")
+#define NO_IDS "@(|index|unnamed*|edge?(?)id|?(*[ _.])@(weight|date|time|timestamp|year|type))"
+#define NO_NAME "@(|na|n/a|nan|null|none|inf|[!a-z_:\x80-\xff]*|[\xc2\xe2]*)" /* or UTF-8 signs */
+#define FAILED_CELL "#@(n/a|n/d|nv|+([a-z/0])[?!])?(\")[,;\t ]?( )[\"#0-9]*"
+#define UNDIRECTED "@(% sym?( *)|*[!a-z]undirected*|*[!a-z]directed[:=]?( )@(false|no)*)"
+#define DIRECTED "@(+([#% ])directed [!:=]*|*not ?(an )undirected*|*undirected[:=]?( )@(false|no)*)"
 
 struct reader {
     FILE *file;
     const char *name;
-    size_t line_number;
-    char *line;
-    size_t capacity;
+    char *line, **fields, separator; /* which is 0 until the first row */
+    size_t line_number, capacity;
+    size_t count, filled; /* the line's fields, and those up to the last that is not empty */
+    size_t columns, source, target, type;
+    bool directed, undirected; /* by the file's own word */
 };
 
-/* A piece of the line, without its quotes and the blanks around it. */
-struct field {
-    const char *text;
-    size_t length;
-};
-
-static _Noreturn void fail(const struct reader *r, const char *cause)
+/* Shows only the start of the text, and no byte that a terminal would act on or hide. */
+static _Noreturn void fail(const struct reader *r, const char *text, const char *cause)
 {
-    errx(EXIT_FAILURE, "%s:%zu: %s", r->name, r->line_number, cause);
-}
-
-/* Shows only the start of the field, and no byte that a terminal would act on or hide. */
-static _Noreturn void fail_at(const struct reader *r, struct field field, const char *cause)
-{
-    const size_t most = 40;
     char shown[256] = "", *end = shown;
 
-    for (size_t i = 0; i < field.length && i < most; i++) {
-        unsigned char c = (unsigned char)field.text[i];
-
-        end += sprintf(end, isprint(c) ? "%c" : "\\x%02x", c);
-    }
-    errx(EXIT_FAILURE, "%s:%zu: '%s%s' %s", r->name, r->line_number, shown,
-         field.length > most ? "..." : "", cause);
+    for (const unsigned char *c = (const void *)text; *c && end < shown + 40; c++)
+        end += sprintf(end, isprint(*c) ? "%c" : "\\x%02x", *c);
+    errx(EXIT_FAILURE, *text ? "%s:%zu: '%s' %s" : "%s:%zu: %s%s", r->name, r->line_number, shown,
+         cause);
 }
 
-static bool starts_with(const char *text, const char *start)
+/* Only the start of a long text is matched, since fnmatch backtracks. */
+static bool is(const char *text, const char *pattern)
 {
-    return strncmp(text, start, strlen(start)) == 0;
-}
+    char start[160];
 
-/* Names the files that would otherwise get a puzzling message, or be misread. */
-static void check_format(const struct reader *r)
-{
-    if (starts_with(r->line, "\xff\xfe") || starts_with(r->line, "\xfe\xff"))
-        fail(r, "the file is UTF-16 or UTF-32; save it as UTF-8");
-    if (starts_with(r->line, "\x1f\x8b") || starts_with(r->line, "PK\3\4"))
-        fail(r, "the file is compressed, or a workbook; unpack it, or save it as CSV");
-    if (starts_with(r->line, "%%MatrixMarket"))
-        fail(r, "this is a Matrix Market file, whose size line would pass for an edge");
+    snprintf(start, sizeof start, "%.159s", text);
+    return !fnmatch(pattern, start, FNM_EXTMATCH | FNM_CASEFOLD);
 }
 
 /* Lines may have any length, and end in LF, CRLF, CR or the end of the file. */
 static bool read_line(struct reader *r)
 {
-    size_t length = 0;
-    int c;
+    int c = 0;
 
     r->line_number++;
-    while ((c = getc_unlocked(r->file)) != EOF && c != '\n' && c != '\r' && c != '\0') {
-        if (length + 1 == r->capacity)
-            r->line = resize_array(r->line, r->capacity *= 2, 1);
-        r->line[length++] = (char)c;
+    for (size_t length = 0;; r->line[length++] = (char)c) {
+        if (length == r->capacity) {
+            r->line = resize_array(r->line, r->capacity = 2 * length + 256, 1);
+            r->fields = resize_array(r->fields, r->capacity, sizeof *r->fields);
+        }
+        r->line[length] = '\0';
+        if ((c = getc_unlocked(r->file)) == EOF || c == '\n' || c == '\r' || c == '\0')
+            break;
     }
-    r->line[length] = '\0';
-    if (r->line_number == 1)
-        check_format(r);
     if (c == '\0')
-        fail(r, "a NUL byte; the file is binary or UTF-16, and must be UTF-8 text");
+        fail(r, "", "a NUL byte; the file is compressed, binary or UTF-16; save it as UTF-8 text");
     if (c == '\r' && (c = getc_unlocked(r->file)) != '\n')
         ungetc(c, r->file);
     if (ferror(r->file))
         err(EXIT_FAILURE, "%s", r->name);
-    return c != EOF || length > 0;
+    return c != EOF || *r->line;
 }
 
-static bool is_comment(const char *text)
+/* The first tab, comma or semicolon between two fields, or else a space. */
+static char separator_of(const char *line)
 {
-    return *text == '#' || *text == '%';
-}
+    char after[2];
+    bool quoted = false;
 
-/* Where a quoted field ends, just after its quote. Inside it, "" stands for a quote. */
-static const char *skip_quoted(const struct reader *r, const char *text)
-{
-    while (*text == '"') {
-        text = strchr(text + 1, '"');
-        if (!text)
-            fail(r, "a quote is not closed on this line");
-        text++;
+    if (sscanf(line, "%*[0-9]%*[ ]%1[0-9]", after) == 1 && !strchr(line, '\t'))
+        return ' ';
+    for (; *line; line++) {
+        quoted ^= *line == '"';
+        if (!quoted && strchr("\t,;", *line) && line[strspn(line, " \t")])
+            return *line;
     }
-    return text;
+    return ' ';
 }
 
-/* Takes the field at *at, and moves past its separator. *at is NULL after the last field. */
-static struct field next_field(const struct reader *r, const char **at, const char *separators)
+/* Cuts it into fields, without quotes or padding. NetworkX's {attributes} are one field. */
+static void split(struct reader *r, char *at, char separator)
 {
-    const char *start = *at + strspn(*at, BLANKS), *end = skip_quoted(r, start);
+    const char *padding = separator == '\t' ? " " : " \t", stops[] = { separator, '\0' };
 
-    while (*end && !strchr(separators, *end) &&
-           !(isblank((unsigned char)*end) && is_comment(end + 1)))
-        end++;
+    r->count = r->filled = 0;
+    for (bool more = true; more; at++) {
+        char *start = at += strspn(at, padding);
 
-    const char *rest = end + strspn(end, BLANKS);
-    if (!*rest || is_comment(rest))
-        *at = NULL;
-    else
-        *at = rest + (strchr(separators, *rest) != NULL);
+        for (; *at == '"' || (*at == '{' && separator == ' '); at++)
+            if (!(at = *at == '"' ? strchr(at + 1, '"') : strrchr(at, '}')))
+                fail(r, "", "a quote is not closed on this line");
 
-    while (end > start && isblank((unsigned char)end[-1]))
-        end--;
-    if (end - start >= 2 && *start == '"' && end[-1] == '"') {
-        for (end--; end > start + 1 && isblank((unsigned char)end[-1]);)
+        const char *next = at + strspn(at, DIGITS), *mark = next + strspn(next, " \t");
+        const bool comment = mark > next && (*mark == '#' || *mark == '%') &&
+                             (separator != '\t' || *next == ' ' || mark[1] == ' ');
+
+        at += strcspn(at, comment ? " \t" : stops);
+        more = *at && !comment;
+
+        char *end = at;
+
+        while (end > start && strchr(" \t\"", end[-1]))
             end--;
-        for (start++; start < end && isblank((unsigned char)*start);)
-            start++;
+        *end = '\0';
+        r->fields[r->count++] = start + strspn(start, " \"");
+        r->filled = end > start ? r->count : r->filled;
     }
-    return (struct field){ start, (size_t)(end - start) };
 }
 
-static uint64_t parse_id(const struct reader *r, struct field field)
+/* The column with the shortest name that matches, or NONE. */
+static size_t column(const struct reader *r, const char *pattern, const char *except)
 {
-    uint64_t id = 0;
+    size_t best = NONE;
 
-    if (field.length == 0)
-        fail(r, "an id is empty");
-    if (field.text[0] == '-' && isdigit((unsigned char)field.text[1]))
-        fail_at(r, field, "is negative; ids start at 0");
-    if (strspn(field.text, DIGITS) < field.length)
-        fail_at(r, field, "is not an id: expected a whole number, in digits only");
-    for (size_t i = 0; i < field.length; i++) {
-        unsigned digit = (unsigned)(field.text[i] - '0');
+    for (size_t i = 0; i < r->count; i++)
+        if (is(r->fields[i], pattern) && !is(r->fields[i], except) &&
+            (best == NONE || strlen(r->fields[i]) < strlen(r->fields[best])))
+            best = i;
+    return best;
+}
 
-        if (id > ((uint64_t)INT64_MAX - digit) / 10)
-            fail_at(r, field, "is too large; ids have at most 63 bits");
-        id = id * 10 + digit;
+/* Takes the columns from a header. False if the line is none: "1x 2" and "x 2" are bad edges. */
+static bool read_header(struct reader *r, bool commented)
+{
+    size_t source = column(r, SOURCE, NO_IDS), target = column(r, TARGET, NO_IDS), i = 0;
+
+    if (source == NONE || target == NONE) {
+        while (i + 2 < r->filled && is(r->fields[i], NO_IDS))
+            i++;
+        if (commented || r->filled < 2 || is(r->fields[i], NO_NAME) ||
+            is(r->fields[i + 1], NO_NAME))
+            return false;
+        if (source == i + 1 || target == i || is(r->fields[i + 1], NO_IDS) ||
+            (r->filled > i + 2 && is(r->fields[i], "id")))
+            fail(r, "", "the header leaves the columns in doubt; name them source and target");
+        source = i, target = i + 1;
     }
+    r->source = source, r->target = target, r->type = column(r, "type", ""), r->columns = r->count;
+    return true;
+}
+
+/* Above the first row, a comment may name the columns, or say that edges go both ways. */
+static void read_comment(struct reader *r, char *line)
+{
+    if (is(line, "@(%%MatrixMarket|% bip )*"))
+        fail(r, "", "this is a Matrix Market or a bipartite file, not a list of edges");
+    r->directed |= is(line, DIRECTED);
+    if (!r->directed && !r->undirected && (r->undirected = is(line, UNDIRECTED)))
+        warnx("%s:%zu: note: each edge counts in both directions", r->name, r->line_number);
+    line += strspn(line, "#% ");
+    if (!strpbrk(line, "\"{")) {
+        split(r, line, separator_of(line));
+        read_header(r, true);
+    }
+}
+
+static uint64_t parse_id(const struct reader *r, const char *field)
+{
+    const uint64_t id = strtoull(field, NULL, 10);
+
+    if (!*field || field[strspn(field, DIGITS)] || id > INT64_MAX)
+        fail(r, field,
+             *field ? "is not an id: expected digits, from 0 to 2^63 - 1" : "an id is empty");
     return id;
 }
 
-/* A line keeps to its first separator, so that "1,5;2,5" is not taken for the edge 1 5. */
-static struct pair parse_edge(const struct reader *r, const char *at)
-{
-    const char *after = skip_quoted(r, at);
-    struct pair edge;
-
-    after += strcspn(after, BLANKS ",;");
-    after += strspn(after, BLANKS);
-    const char *separators = *after == ',' ? "," : *after == ';' ? ";" : BLANKS;
-
-    edge.from = parse_id(r, next_field(r, &at, separators));
-    if (!at)
-        fail(r, "expected two ids, and found one");
-    edge.to = parse_id(r, next_field(r, &at, separators));
-    /* A quoted column that runs over several lines must not have them pass for edges. */
-    while (at)
-        next_field(r, &at, separators);
-    return edge;
-}
-
-static bool is_one_of(struct field field, const char *const *words)
-{
-    for (; *words; words++)
-        if (strlen(*words) == field.length && strncasecmp(field.text, *words, field.length) == 0)
-            return true;
-    return false;
-}
-
-/* A name starts with a letter of any script, and is not a word for a missing number. */
-static bool is_name(struct field field)
-{
-    static const char *const missing[] = { "na", "n/a", "nan", "null", "none", "inf", NULL };
-    unsigned char first = (unsigned char)field.text[0];
-
-    /* In UTF-8, 0xc2 and 0xe2 lead signs, spaces and curly quotes. */
-    return field.length > 0 && !is_one_of(field, missing) &&
-           (isalpha(first) || first == '_' || first == ':' || (first > 0xc2 && first != 0xe2));
-}
-
-/* A header has names in both of the first two columns. "1x 2" and "x 2" are bad edges. */
-static bool parse_header(const struct reader *r, const char *at)
-{
-    static const char *const sources[] = { "source", "src", "from", "FromNodeId", NULL };
-    static const char *const targets[] = { "target", "dst", "to", "ToNodeId", NULL };
-    const char *separators = strpbrk(at, ",;\t") ? ",;\t" : BLANKS;
-    size_t column = 0;
-
-    for (; at; column++) {
-        struct field field = next_field(r, &at, separators);
-
-        if (column < 2 && !is_name(field))
-            return false;
-        if ((column != 0 && is_one_of(field, sources)) ||
-            (column != 1 && is_one_of(field, targets)))
-            fail_at(r, field, "is out of place: the source column comes first, then the target");
-    }
-    return column >= 2;
-}
-
-/* The line's content, or NULL for a comment, an empty row or a spreadsheet's "sep=;". */
-static const char *content_of(const char *line)
+/* Whether the line holds an edge. The first row sets the separator and the number of columns. */
+static bool read_row(struct reader *r, bool any_yet)
 {
     /* Files that were joined have a byte-order mark on later lines too. */
-    if (starts_with(line, "\xef\xbb\xbf"))
-        line += 3;
-    line += strspn(line, BLANKS);
-    if (!line[strspn(line, BLANKS ",;\"")] || is_comment(line + (*line == '"')))
-        return NULL;
-    return starts_with(line, "sep=") && strlen(line) == 5 ? NULL : line;
+    char *line = r->line + (strncmp(r->line, "\xef\xbb\xbf", 3) ? 0 : 3);
+    char *text = line + strspn(line, " \t\"");
+    const bool first = !r->separator;
+    /* R writes a quoted row name, which has no column in the header. */
+    const bool row_name = !first && !any_yet && is(line, "\"+([!\"])\"?[0-9]*");
+
+    if (!text[strspn(text, " \t,;\"")] || (first && is(text, "sep=?")))
+        return false;
+    if ((*text == '#' || *text == '%') && !is(text, FAILED_CELL)) {
+        if (first)
+            read_comment(r, text);
+        return false;
+    }
+    /* Published graphs mix rows of tabs with rows of spaces. */
+    if (first || (isblank(r->separator) && isblank(separator_of(line))))
+        r->separator = separator_of(line);
+    split(r, line, r->separator);
+    if (first && r->count != r->columns) /* then no comment was its header */
+        r->source = 0, r->target = 1, r->type = NONE, r->columns = r->count;
+    if (row_name && r->filled == r->columns + 1)
+        r->source++, r->target++, r->type++, r->columns++;
+    if (r->count < 2 || r->count < r->columns || r->filled > r->columns)
+        fail(r, "", "expected two ids, with the separator and the columns of the first row");
+    if (r->source && r->target && is(r->fields[0], "@(total|sum)?(s|:)") && !first)
+        fail(r, "", "a row of totals is no edge; delete it");
+    if (!first || !read_header(r, false))
+        return true;
+    warnx("%s:%zu: note: skipped as a header", r->name, r->line_number);
+    return false;
 }
 
 struct pair *edge_file_read(const char *path, size_t *count)
 {
     const bool piped = strcmp(path, "-") == 0;
     struct reader r = { .file = piped ? stdin : fopen(path, "rb"),
-                        .name = piped ? "standard input" : path,
-                        .capacity = 256 };
+                        .name = piped ? "standard input" : path };
     struct pair *edges = NULL;
     size_t capacity = 0;
-    bool may_be_header = true;
 
     if (!r.file)
         err(EXIT_FAILURE, "%s", path);
-    r.line = resize_array(NULL, r.capacity, 1);
     for (*count = 0; read_line(&r);) {
-        const char *content = content_of(r.line);
-
-        if (!content)
+        if (!read_row(&r, *count > 0))
             continue;
-        if (may_be_header && parse_header(&r, content)) {
-            warnx("%s:%zu: note: skipped as a header", r.name, r.line_number);
-        } else {
-            if (*count == capacity)
-                edges = resize_array(edges, capacity = 2 * capacity + 1024, sizeof *edges);
-            edges[(*count)++] = parse_edge(&r, content);
-        }
-        may_be_header = false;
+
+        const uint64_t from = parse_id(&r, r.fields[r.source]);
+        const uint64_t to = parse_id(&r, r.fields[r.target]);
+
+        if (*count + 2 > capacity)
+            edges = resize_array(edges, capacity = 2 * capacity + 1024, sizeof *edges);
+        edges[(*count)++] = (struct pair){ from, to };
+        if (from != to &&
+            (r.undirected || (r.type < r.count && is(r.fields[r.type], "undirected"))))
+            edges[(*count)++] = (struct pair){ to, from };
     }
     if (*count == 0)
         errx(EXIT_FAILURE, "%s: there are no edges", r.name);
     free(r.line);
+    free(r.fields);
     if (!piped)
         fclose(r.file);
     return edges;

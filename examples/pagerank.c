@@ -12,8 +12,9 @@ static const char usage[] =
     "Damping is 0.85, dangling rank is spread evenly, and it stops at an L1 change under 1e-12.\n"
     "\n"
     "FILE, or - for standard input, has one 'from to' edge a line, with ids from 0 to 2^63 - 1.\n"
-    "Spaces, tabs, commas or semicolons separate them, and further columns are ignored. It may\n"
-    "have a header row, and comments after # or %. Self-loops count; a repeated edge counts once.\n"
+    "All rows have the same columns and separator: spaces, a tab, a comma or a semicolon. A\n"
+    "header may name the source and target columns. Comments follow # or %, and one at the top\n"
+    "may say that the graph is undirected. Self-loops count; a repeated edge counts once.\n"
     "Exit status: 0 on success, 1 for bad input or a failure, 2 for bad arguments.\n";
 
 #define TOLERANCE 1e-12

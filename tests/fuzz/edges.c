@@ -17,7 +17,7 @@ void __wrap_warnx(const char *format, ...);
 static jmp_buf refused;
 
 /* The reader's arrays, which a refusal leaves to the end of the program. */
-static void *arrays[3];
+static void *arrays[4];
 static size_t array_count;
 
 void *__wrap_reallocarray(void *array, size_t count, size_t size)
