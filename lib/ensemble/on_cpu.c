@@ -4,7 +4,7 @@
 #include "ensemble/totals.h"
 
 #include "platform/threads.h"
-#include <omp.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <umpool/detail/tally.h>
 
@@ -26,25 +26,35 @@ ump_status ump_cpu_trials_start(struct ump_ensemble *ensemble)
     return ensemble->near ? UMP_OK : UMP_ERR_NOMEM;
 }
 
+struct deal {
+    const struct ump_ensemble *ensemble;
+    atomic_size_t *dealt; /* trials of the batch */
+};
+
+static void run_lane(const void *context, size_t lane)
+{
+    const struct deal *deal = context;
+    const struct ump_batch_ *batch = &deal->ensemble->batch;
+    const size_t step = ump_ceil_div(batch->count, (size_t)batch->lanes * PIECES_PER_THREAD);
+    char *near = deal->ensemble->near + lane * batch->near_bytes;
+    struct ump_batch_ piece = *batch;
+
+    if (*deal->dealt >= batch->count)
+        return;
+    piece.lanes = 1;
+    memset(near, 0, batch->tally_bytes);
+    for (size_t done; (done = atomic_fetch_add(deal->dealt, step)) < batch->count;) {
+        piece.first = batch->first + done;
+        piece.count = (uint32_t)ump_min(step, batch->count - done);
+        deal->ensemble->kind.cpu(&piece, 0, 0, near);
+    }
+    ump_flush_tallies_(batch, near, 0);
+}
+
 void ump_cpu_trials_run(struct ump_ensemble *ensemble)
 {
-    const struct ump_batch_ *batch = &ensemble->batch;
-    const size_t step = ump_ceil_div(batch->count, (size_t)batch->lanes * PIECES_PER_THREAD);
+    atomic_size_t dealt = 0;
 
-    memset(ensemble->fresh, 0, ump_totals_bytes(batch));
-#pragma omp parallel num_threads(ump_min(batch->lanes, (size_t)ump_cpu_threads()))
-    {
-        char *near = ensemble->near + (size_t)omp_get_thread_num() * batch->near_bytes;
-        struct ump_batch_ piece = *batch;
-
-        piece.lanes = 1;
-        memset(near, 0, batch->tally_bytes);
-#pragma omp for schedule(dynamic) nowait
-        for (size_t done = 0; done < batch->count; done += step) {
-            piece.first = batch->first + done;
-            piece.count = (uint32_t)ump_min(step, batch->count - done);
-            ensemble->kind.cpu(&piece, 0, 0, near);
-        }
-        ump_flush_tallies_(batch, near, 0);
-    }
+    memset(ensemble->fresh, 0, ump_totals_bytes(&ensemble->batch));
+    ump_each_part(run_lane, &(struct deal){ ensemble, &dealt }, ensemble->batch.lanes, false);
 }

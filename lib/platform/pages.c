@@ -55,21 +55,30 @@ bool ump_pages_protect(void *start, size_t bytes, unsigned access)
     return mprotect(start, ump_round_up(bytes, ump_page_size()), protection) == 0;
 }
 
-size_t ump_pages_left(void)
+/* `column` of /proc/self/statm counts the pages that the limit applies to. */
+static size_t left_under(int resource, int column)
 {
     struct rlimit limit;
-    char pages[32] = "";
+    char counts[160] = "", *at = counts;
+    size_t pages = 0;
 
-    if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY)
+    if (getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY)
         return SIZE_MAX;
 
     const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
 
     if (file >= 0) {
-        (void)!read(file, pages, sizeof pages - 1);
+        (void)!read(file, counts, sizeof counts - 1);
         close(file);
     }
-    return limit.rlim_cur - ump_min(limit.rlim_cur, strtoull(pages, NULL, 10) * ump_page_size());
+    for (int i = 0; i <= column; i++)
+        pages = strtoull(at, &at, 10);
+    return limit.rlim_cur - ump_min(limit.rlim_cur, pages * ump_page_size());
+}
+
+size_t ump_pages_left(void)
+{
+    return ump_min(left_under(RLIMIT_AS, 0), left_under(RLIMIT_DATA, 5));
 }
 
 void ump_pages_inherit(void *start, size_t bytes, bool inherit)

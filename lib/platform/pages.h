@@ -17,7 +17,7 @@ void ump_pages_release(void *start, size_t bytes);
 /* `access` is an ump_access, or 0 for none. */
 bool ump_pages_protect(void *start, size_t bytes, unsigned access);
 
-/* The addresses that ulimit -v still allows, or SIZE_MAX. */
+/* The addresses that ulimit -v and -d still allow, or SIZE_MAX. */
 size_t ump_pages_left(void);
 
 /* Whether a forked child gets the range, or a hole there. */

@@ -7,6 +7,9 @@
 /* Whether it came from a fork, with no exec since. */
 bool ump_process_is_child(void);
 
+/* And from a parent that had started threads. POSIX does not let such a child start any. */
+bool ump_process_forked_from_threads(void);
+
 /* From this call on, CUDA's exit handlers may have run. */
 void ump_process_note_ending(void);
 bool ump_process_is_ending(void);

@@ -1,4 +1,4 @@
-/* Which thread this is, and how many the library's loops may use. */
+/* Which thread this is, and the one way in which the library shares a loop among threads. */
 #pragma once
 
 #include <pthread.h>
@@ -19,13 +19,25 @@ static inline uintptr_t ump_this_thread(void)
 #endif
 }
 
-/*
- * Every OpenMP region passes this, or less, as its num_threads. It is 1 in a forked child, where
- * OpenMP would wait for its parent's threads.
- */
+/* The most threads that a loop from this thread may use, itself included. */
 int ump_cpu_threads(void);
+
+struct ump_loop {
+    void (*run)(const void *context, size_t first, size_t end);
+    const void *context;
+    size_t count;
+    size_t longest_piece;
+    bool large;     /* known to be worth sharing */
+    uintptr_t body; /* else, what it has in common with loops that take as long */
+};
+
+/*
+ * Runs each index below `count` once, in pieces. It cannot fail: the caller runs whatever no other
+ * thread takes. A loop that is not `large` is shared only once it has proved slow.
+ */
+void ump_run_loop(const struct ump_loop *loop);
 
 typedef void ump_part_fn(const void *context, size_t part);
 
-/* Runs every part once. If `serial`, it stays out of OpenMP, which may wait for another's fork. */
+/* A large loop, part by part. If `serial`, it stays out of OpenMP, which may wait for a fork. */
 void ump_each_part(ump_part_fn *run, const void *context, size_t parts, bool serial);

@@ -19,7 +19,7 @@
 /* A default reservation is halved when refused, down to this. */
 #define LEAST_RESERVE UMP_MIB
 
-/* Of the addresses left under ulimit -v, since threads, orders and other pools need some too. */
+/* Of the addresses left under ulimit -v or -d, as threads, orders and other pools need some too. */
 #define RESERVE_SHARE 4
 
 size_t ump_pool_reach(size_t stride, size_t slots)
@@ -134,9 +134,10 @@ static ump_status get_memory(struct ump_pool *pool, const struct ump_pool_config
         reserved = reserve_most(pool, &choice, config->max_nodes);
     }
     if (!reserved)
-        return ump_pool_fail(
-            pool, UMP_ERR_NOMEM, "cannot reserve %s of addresses; lower %s, or raise ulimit -v",
-            ump_size_text(wish.bytes).text, config->max_nodes ? "max_nodes" : "UMPOOL_RESERVE");
+        return ump_pool_fail(pool, UMP_ERR_NOMEM,
+                             "cannot reserve %s of addresses; lower %s, or raise ulimit -v or -d",
+                             ump_size_text(wish.bytes).text,
+                             config->max_nodes ? "max_nodes" : "UMPOOL_RESERVE");
     pool->head.base = pool->nodes.host;
     pool->head.live = pool->slots.live;
     pool->stats.backend = choice.backend->name;

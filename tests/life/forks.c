@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,7 +58,7 @@ static void use_as_a_child(struct cells *cells, struct ump_order *order)
     check_cells(cells);
     check_order(order, cells);
     OK(ump_get_system(&system));
-    EXPECT(system.cpu_threads == 1 && !strcmp(system.backend, "host"));
+    EXPECT((system.cpu_threads == 1 || __libc_single_threaded) && !strcmp(system.backend, "host"));
     exercise(cells);
     OK(ump_free(cells->pool, ump_alloc(cells->pool)));
     work_on_a_new_pool(MANY);

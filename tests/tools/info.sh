@@ -74,6 +74,7 @@ check "an unknown subcommand" refuses 2 "no subcommand 'a b'" "$umpool" 'a b'
 check "an unknown option" refuses 2 'no option --nope' "$umpool" --nope info
 check "a stray argument" refuses 2 'info does not take more' "$umpool" info more
 check "a full disk" exits 1 to_full_disk "$umpool" info
+OMP_NUM_THREADS=5 check "the CPU threads" prints '^CPU threads: +5$' "$umpool" info
 check "values and origins" shows_origins
 check "bad options are named, and the rest is shown" names_every_bad_option
 check "a back end that the machine lacks" missing_backend
