@@ -41,7 +41,7 @@ lib_libcore_la_SOURCES = \
 	lib/platform/timeline.c lib/platform/timeline.h lib/platform/trace.c lib/platform/trace.h \
 	lib/platform/shadow.c lib/platform/shadow.h lib/pool/shadow.c lib/pool/shadow.h \
 	lib/launch/audit.c lib/launch/audit.h lib/launch/audit_steps.h \
-	lib/platform/draft.c lib/platform/draft.h \
+	lib/platform/draft.c lib/platform/draft.h lib/platform/effort.c lib/platform/effort.h \
 	lib/platform/process.c lib/platform/process.h lib/platform/threads.c lib/platform/threads.h \
 	lib/pool/fork.c lib/pool/fork.h \
 	lib/platform/fence.c lib/platform/fence.h lib/platform/util.h

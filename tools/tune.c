@@ -2,11 +2,15 @@
 #include "tools/tune.h"
 
 #include "platform/text.h"
+#include "platform/util.h"
 #include "tools/command.h"
 #include "tools/survey.h"
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define POLICY "UMPOOL_POLICY"
 #define BACKEND "UMPOOL_BACKEND"
@@ -138,8 +142,49 @@ static void set_variable(const char *name, const char *value, const char *otherw
         die("cannot set the environment");
 }
 
+/* Memory in which the library counts the work of the command's processes. */
+static struct ump_effort *share_counters(void)
+{
+    const int file = memfd_create("umpool-tune", MFD_CLOEXEC);
+    struct ump_effort *effort = MAP_FAILED;
+    char path[64];
+
+    if (file >= 0 && !ftruncate(file, sizeof *effort))
+        effort = mmap(NULL, sizeof *effort, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (effort == MAP_FAILED)
+        die("cannot share memory with the command");
+    effort->magic = UMP_EFFORT_MAGIC;
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)getpid(), file);
+    set_variable(UMP_EFFORT_VARIABLE, path, NULL);
+    return effort;
+}
+
+/* A run that resumes from a file is quick under any setting, so no ranking would be fair. */
+static void compare_work(struct tuning *tuning, struct outcome *outcome)
+{
+    static const char *const units[] = {
+        [UMP_EFFORT_LAUNCHES] = "launches", [UMP_EFFORT_TRIALS] = "trials"
+    };
+    uint64_t did[UMP_EFFORT_KINDS];
+
+    for (size_t kind = 0; kind < UMP_EFFORT_KINDS; kind++)
+        did[kind] = atomic_exchange(&tuning->effort->count[kind], 0);
+    if (*outcome->failure)
+        return;
+    if (did[UMP_EFFORT_ENSEMBLES] && !did[UMP_EFFORT_TRIALS])
+        COPY_TEXT(outcome->failure, "ran none of its ensemble's trials");
+    for (size_t kind = 0; kind < UMP_COUNT(units); kind++) {
+        if (2 * did[kind] < tuning->most_work[kind])
+            snprintf(outcome->failure, MESSAGE_SIZE,
+                     "ran %" PRIu64 " %s, where an earlier run had %" PRIu64, did[kind],
+                     units[kind], tuning->most_work[kind]);
+        tuning->most_work[kind] = ump_max(tuning->most_work[kind], did[kind]);
+    }
+    tuning->work_skipped = *outcome->failure != '\0';
+}
+
 /* Round 0 is the warm-up. Returns an errno if the command cannot be started. */
-static int run_once(const struct tuning *tuning, struct candidate *candidate, int round)
+static int run_once(struct tuning *tuning, struct candidate *candidate, int round)
 {
     struct outcome *outcome = &candidate->latest;
 
@@ -152,6 +197,7 @@ static int run_once(const struct tuning *tuning, struct candidate *candidate, in
 
     if (error)
         snprintf(outcome->failure, MESSAGE_SIZE, "could not start (%s)", strerror(error));
+    compare_work(tuning, outcome);
     if (*outcome->failure)
         fprintf(stderr, "%s\n", outcome->failure);
     else
@@ -182,6 +228,8 @@ static int run_all(struct tuning *tuning, const char *policy, const char *backen
                 *candidate->latest.failure = '\0'; /* not the setting's fault */
                 return 0;
             }
+            if (tuning->work_skipped)
+                return 0;
         }
     }
     return 0;
@@ -199,6 +247,7 @@ static int run(char **words, bool json)
     backend = saved_variable(BACKEND);
     list_candidates(&tuning, policy, backend);
     fprintf(stderr, "umpool: tuning %s\n", tuning.command);
+    tuning.effort = share_counters();
     timed_run_prepare();
 
     int error = run_all(&tuning, policy, backend);
@@ -220,7 +269,8 @@ const struct command tune_command = {
     .arguments = "[--repeats N] [--timeout S] -- COMMAND [ARGUMENT...]",
     .help = "Runs COMMAND, without a shell, under each GPU policy and on the CPU. It prints a\n"
             "ranked table, and the line to export. A setting whose run fails is not ranked.\n"
-            "Every run gets the same standard input. Per-pool rules in UMPOOL_POLICY are kept.\n\n"
+            "Every run gets the same standard input. Per-pool rules in UMPOOL_POLICY are kept.\n"
+            "Every run must do the whole work, so leave out any checkpoint.\n\n"
             "  --repeats N  timed runs of each setting, after one warm-up (default 3)\n"
             "  --timeout S  fail a run that takes more than S seconds (default: no limit)\n",
     .run = run,

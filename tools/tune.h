@@ -1,6 +1,7 @@
 /* What tune measured, for its report. */
 #pragma once
 
+#include "platform/effort.h"
 #include "tools/timed_run.h"
 #include <stdbool.h>
 
@@ -25,6 +26,9 @@ struct tuning {
     const char *no_gpu_reason; /* or NULL */
     char *pool_rules;          /* of the user's UMPOOL_POLICY; every GPU run keeps them */
     bool interrupted;
+    struct ump_effort *effort;            /* of the current run */
+    uint64_t most_work[UMP_EFFORT_KINDS]; /* of any run so far */
+    bool work_skipped;                    /* by a run, which ends the tuning */
     size_t count;
     struct candidate candidate[MAX_CANDIDATES];
 };

@@ -65,7 +65,7 @@ static struct ranking rank(const struct tuning *tuning)
     struct ranking ranking = { 0 };
     struct place *leader = ranking.place;
 
-    for (size_t i = 0; i < tuning->count; i++)
+    for (size_t i = 0; i < tuning->count && !tuning->work_skipped; i++)
         if (tuning->candidate[i].runs && !*tuning->candidate[i].latest.failure)
             ranking.place[ranking.count++] = summarise(&tuning->candidate[i]);
     qsort(ranking.place, ranking.count, sizeof *ranking.place, compare_places);
@@ -153,6 +153,11 @@ static void print_report(const struct tuning *tuning, const struct ranking *rank
         print_table(ranking);
     print_failures(tuning);
     putchar('\n');
+    if (tuning->work_skipped) {
+        puts("A run skipped its work, so there is no recommendation. If the command resumes\n"
+             "from a checkpoint or from saved pools, tune it without them.");
+        return;
+    }
     if (!ranking->export) {
         puts(tuning->interrupted ? "Interrupted, so there is no recommendation."
                                  : "Every setting failed, so there is no recommendation.");
@@ -188,6 +193,7 @@ static void write_report(const struct tuning *tuning, const struct ranking *rank
     json_string("no_gpu_reason", tuning->no_gpu_reason);
     json_optional("pool_rules", tuning->pool_rules);
     json_bool("interrupted", tuning->interrupted);
+    json_bool("work_skipped", tuning->work_skipped);
     json_open("ranking", '[');
     for (size_t i = 0; i < ranking->count; i++)
         write_place(&ranking->place[i]);

@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "ensemble/sides.h"
+#include "platform/effort.h"
 #include "platform/enqueue.h"
 #include <inttypes.h>
 #include <math.h>
@@ -35,6 +36,7 @@ ump_status ump_engine_start(struct ump_ensemble *ensemble)
 
     if (status)
         return status;
+    ump_effort_add(UMP_EFFORT_ENSEMBLES, 1);
     ensemble->fresh = ump_ensemble_memory(ensemble, ump_totals_bytes(&ensemble->batch));
     if (!ensemble->fresh)
         return UMP_ERR_NOMEM;
@@ -138,6 +140,7 @@ ump_status ump_engine_run(struct ump_ensemble *ensemble, uint64_t first, uint64_
     struct ump_batch_ *batch = &ensemble->batch;
     ump_status status = UMP_OK;
 
+    ump_effort_add(UMP_EFFORT_TRIALS, count);
     for (uint64_t done = 0; !status && done < count; done += batch->count) {
         batch->first = first + done;
         batch->count = (uint32_t)ump_min(count - done, ensemble->next_batch);

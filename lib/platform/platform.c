@@ -1,5 +1,6 @@
 #include "platform/platform.h"
 
+#include "platform/effort.h"
 #include "platform/log.h"
 #include "platform/shadow.h"
 #include <stdlib.h>
@@ -223,6 +224,9 @@ void ump_range_close(struct ump_platform *platform, double opened, struct ump_sp
 {
     if (platform->cuda)
         platform->cuda->range_pop();
+    /* An ensemble's batches name no pool, and their number depends on the machine's speed. */
+    if (span.pool && !strcmp(span.category, "launch"))
+        ump_effort_add(UMP_EFFORT_LAUNCHES, 1);
     if (!platform->trace.on)
         return;
     span.start = opened;

@@ -127,6 +127,23 @@ needs_no_shell() {
         refuses 126 'cannot run ./script' "$umpool" tune -- ./script && [[ ! -e planted ]]
 }
 
+# The first tuning finishes the checkpoint, so the second has not even a warm-up to compare with.
+finished_checkpoint() {
+    local tune=("$umpool" tune -- "$top_builddir/examples/trials" --trials 1000)
+    exits 0 "${tune[@]}" && lines 1 "$ranked" &&
+        exits 1 "${tune[@]}" --checkpoint run.ck && lines 0 "$ranked|^export" &&
+        lines 1 '^Failed: cpu ran 0 trials, where an earlier run had 1000$' &&
+        exits 1 "${tune[@]}" --checkpoint run.ck && lines 1 '^Failed: cpu ran none of'
+}
+
+fewer_launches() {
+    exits 1 "$umpool" tune -- sh -c 'test -e saved && steps=1; touch saved; "$0" 100 ${steps-50}' \
+        "$top_builddir/examples/zones" && lines 0 "$ranked|^export" &&
+        lines 1 '^Failed: cpu ran [0-9] launches, where an earlier run had 5[0-9]$'
+}
+
+check "runs that resume a finished checkpoint are not ranked" finished_checkpoint
+check "nor are runs that skip most launches" fewer_launches
 check "without a GPU" without_a_gpu
 check "no command" refuses 2 'needs a command' "$umpool" tune --
 check "no --" refuses 2 'the command goes after --' "$umpool" tune true
