@@ -45,6 +45,7 @@ void ump_platform_after_fork(struct ump_platform *platform)
 {
     pthread_mutex_init(&platform->lock, NULL);
     pthread_mutex_init(&platform->numa.lock, NULL);
+    ump_trace_after_fork(&platform->trace);
     if (!platform->card_count)
         return;
     for (int i = 0; i < platform->card_count; i++)

@@ -1,6 +1,7 @@
-/* UMPOOL_TRACE: a timeline in the Trace Event format. */
+/* UMPOOL_TRACE: a timeline in the Trace Event format. Each process writes a file of its own. */
 #pragma once
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <umpool/base.h>
@@ -9,9 +10,11 @@ struct ump_trace {
     pthread_mutex_t lock;
     bool on;
     FILE *file; /* NULL once finished */
-    const char *path;
+    bool seekable;
+    char shared[PATH_MAX]; /* the name that processes share, resolved; "" for a pipe or a device */
+    char path[PATH_MAX];   /* this process's */
     double origin;
-    int owner; /* a forked child must not write to its parent's file */
+    int owner; /* the process that `file` is for */
 };
 
 struct ump_span {
@@ -22,8 +25,9 @@ struct ump_span {
     int track;             /* 0 for the calling thread's */
 };
 
-/* With a NULL path, tracing is off. The path must outlive the trace. */
+/* With a NULL path, tracing is off. */
 ump_status ump_trace_open(struct ump_trace *trace, const char *path);
+void ump_trace_after_fork(struct ump_trace *trace);
 void ump_trace_finish(struct ump_trace *trace);
 
 void ump_trace_name_track(struct ump_trace *trace, int track, const char *name);
