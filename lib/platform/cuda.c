@@ -15,13 +15,22 @@
 #define nvtxRangePop() ((void)0)
 #endif
 
-/* With a shared cudart the application reads the same last-error slot, so ours are taken out. */
-static int result(cudaError_t error)
+/*
+ * With a shared cudart the application reads the same last-error slot, so ours are taken out. If
+ * ours has replaced one that was pending it stays, so that the application's check still fails.
+ */
+static int tidy_up(cudaError_t pending, cudaError_t error)
 {
-    if (error != cudaSuccess && error != cudaErrorNotReady)
+    if (error != cudaSuccess && error != cudaErrorNotReady && pending == cudaSuccess)
         (void)cudaGetLastError();
     return (int)error;
 }
+
+#define result(call)                                       \
+    __extension__({                                        \
+        const cudaError_t pending = cudaPeekAtLastError(); \
+        tidy_up(pending, (call));                          \
+    })
 
 static const char *error_text(int error)
 {
@@ -29,6 +38,8 @@ static const char *error_text(int error)
         return UMP_FORKED_TEXT;
     if (error == UMP_CUDA_RESET)
         return "the GPU's context was destroyed, as by cudaDeviceReset";
+    if (error == UMP_CUDA_ERROR_PENDING)
+        return "the program has an error pending, which it has yet to fetch with cudaGetLastError";
     return cudaGetErrorString((cudaError_t)error);
 }
 
@@ -238,6 +249,14 @@ static int alloc_managed(void **pointer, size_t bytes, bool for_host_only)
         cudaMallocManaged(pointer, bytes, for_host_only ? cudaMemAttachHost : cudaMemAttachGlobal));
 }
 
+/* A hint is never needed, so it is not risked while a failure could replace the pending error. */
+static bool must_skip_hint(void)
+{
+    const cudaError_t pending = cudaPeekAtLastError();
+
+    return pending != cudaSuccess && !is_fatal((int)pending);
+}
+
 /* Toolkits before 12.2 name a place by device number alone. 13 gave the _v2 forms the old names. */
 #if CUDART_VERSION >= 12020
 static struct cudaMemLocation location(struct ump_place place)
@@ -257,6 +276,8 @@ static int location(struct ump_place place)
 
 static int prefetch(const void *pointer, size_t bytes, struct ump_place place, ump_stream stream)
 {
+    if (must_skip_hint())
+        return UMP_CUDA_ERROR_PENDING;
 #if CUDART_VERSION >= 13000
     return result(cudaMemPrefetchAsync(pointer, bytes, location(place), 0, stream));
 #elif CUDART_VERSION >= 12020
@@ -276,6 +297,8 @@ static int advise(const void *pointer, size_t bytes, enum ump_hint hint, bool se
         [UMP_HINT_ACCESSED_BY] = { cudaMemAdviseUnsetAccessedBy, cudaMemAdviseSetAccessedBy },
     };
 
+    if (must_skip_hint())
+        return UMP_CUDA_ERROR_PENDING;
 #if CUDART_VERSION >= 12020 && CUDART_VERSION < 13000
     return result(cudaMemAdvise_v2(pointer, bytes, advice[hint][set], location(place)));
 #else

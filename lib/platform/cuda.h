@@ -1,6 +1,6 @@
 /*
  * Every call into cudart, as a table, so that no other file needs CUDA's headers. Each returns a
- * cudaError_t, and leaves no error of its own for the application's cudaGetLastError.
+ * cudaError_t, and does not change whether the application's cudaGetLastError finds an error.
  */
 #pragma once
 
@@ -10,6 +10,7 @@ typedef struct CUstream_st *ump_stream;
 typedef struct CUevent_st *ump_marker; /* a CUDA event */
 
 enum {
+    UMP_CUDA_ERROR_PENDING = -1, /* ours: a hint was not given */
     UMP_CUDA_INVALID = 1,
     UMP_CUDA_NO_MEMORY = 2,
     UMP_CUDA_FORKED = 3,

@@ -208,6 +208,19 @@ TEST_ON("managed", a_failed_hint_is_counted_and_tried_again)
     assert_int_equal(count_messages("error: "), 0);
 }
 
+TEST_ON("managed", hints_spare_the_programs_pending_error)
+{
+    struct ump_pool *pool = open_cells("cells", "resident", MIB);
+    void *too_large;
+
+    dbl_fail_named("cudaMemAdvise", 0, cudaErrorInvalidValue);
+    dbl_fail_named("cudaMemPrefetchAsync", 0, cudaErrorInvalidValue);
+    assert_int_equal(cudaMalloc(&too_large, (size_t)1 << 40), cudaErrorMemoryAllocation);
+    assert_ok(add(pool, 1));
+    assert_cells(pool, 1);
+    assert_int_equal(cudaGetLastError(), cudaErrorMemoryAllocation);
+}
+
 TEST_ON("managed", a_refused_managed_allocation_gives_the_mirror)
 {
     dbl_fail_named("cudaMallocManaged", 0, cudaErrorMemoryAllocation);
