@@ -63,6 +63,7 @@ static struct ump_cache *adopt(void)
 {
     for (struct ump_cache *cache = caches; cache && abandoned_count; cache = cache->next) {
         if (cache->abandoned && atomic_exchange(&cache->abandoned, false)) {
+            ump_shadow_acquire(cache);
             abandoned_count--;
             return cache;
         }
@@ -76,6 +77,7 @@ static void abandon(struct ump_cache *cache)
         ump_slabs_give(stack->bottom, (size_t)(stack->top - stack->bottom));
         stack->top = stack->bottom;
     }
+    ump_shadow_release(cache);
     abandoned_count++;
     cache->abandoned = true;
 }
@@ -205,9 +207,13 @@ static bool fill(struct ump_cache *cache, unsigned size_class)
 
     /* Adding a slab may call CUDA, and so free, which may put blocks on this very stack. */
     while (stack->top == stack->bottom && !fill_from(&cache->owner, size_class, stack)) {
-        for (struct ump_cache *other = caches; other && abandoned_count; other = other->next)
-            if (other->abandoned && fill_from(&other->owner, size_class, stack))
+        for (struct ump_cache *other = caches; other && abandoned_count; other = other->next) {
+            if (!other->abandoned)
+                continue;
+            ump_shadow_acquire(other);
+            if (fill_from(&other->owner, size_class, stack))
                 return true;
+        }
         if (!ump_slab_add(&cache->owner, size_class))
             return false;
     }

@@ -19,6 +19,8 @@ FROM_TOOL int __asan_address_is_poisoned(const volatile void *address);
 FROM_TOOL void __lsan_ignore_object(const void *object);
 FROM_TOOL void __lsan_register_root_region(const void *start, size_t bytes);
 FROM_TOOL void __lsan_unregister_root_region(const void *start, size_t bytes);
+FROM_TOOL void __tsan_acquire(void *address);
+FROM_TOOL void __tsan_release(void *address);
 
 bool ump_shadow_allows(const void *address)
 {
@@ -87,4 +89,16 @@ void ump_shadow_remove_root(const void *start, size_t bytes)
 {
     if (__lsan_unregister_root_region)
         __lsan_unregister_root_region(start, bytes);
+}
+
+void ump_shadow_release(void *object)
+{
+    if (__tsan_release)
+        __tsan_release(object);
+}
+
+void ump_shadow_acquire(void *object)
+{
+    if (__tsan_acquire)
+        __tsan_acquire(object);
 }

@@ -23,3 +23,7 @@ void ump_shadow_freed(const void *block, size_t capacity);
 /* Memory in which LeakSanitizer should look for pointers, and the record of it that we keep. */
 void ump_shadow_add_root(const void *start, size_t bytes, const void *record);
 void ump_shadow_remove_root(const void *start, size_t bytes);
+
+/* Shows ThreadSanitizer a hand-over by atomics, which it misses unless it compiled them. */
+void ump_shadow_release(void *object);
+void ump_shadow_acquire(void *object);
