@@ -19,7 +19,9 @@ UMP_API void *ump_aligned_alloc(size_t alignment, size_t size) __attribute__((ma
 
 /**
  * NULL is ignored. A double free, a pointer into a block, or one from elsewhere is named in the log
- * and in ump_last_error(), and changes nothing.
+ * and in ump_last_error(), and changes nothing. A block that is freed while a kernel may run is not
+ * reused until that has ended, if the launch is in a relinked file; wait for any other launch
+ * first.
  */
 UMP_API void(ump_free)(void *block);
 

@@ -49,6 +49,7 @@ static cudaError_t after_copy(cudaError_t result, const void *to, const void *fr
 #define COPY(name, blocking, async, zero, to, from, parameters, arguments)                        \
     HOOK(name##blocking, LIST parameters, enum cudaMemcpyKind kind)                               \
     {                                                                                             \
+        ump_heap_waiting_();                                                                      \
         return after_copy(real_##name##blocking(LIST arguments, direction(to, from, kind)), to,   \
                           from, kind, zero);                                                      \
     }                                                                                             \
@@ -70,8 +71,24 @@ static cudaError_t after_copy(cudaError_t result, const void *to, const void *fr
          (symbol, from, bytes, offset))                                                            \
     COPY(cudaMemcpyFromSymbol, blocking, async, zero, to, NULL,                                    \
          (void *to, const void *symbol, size_t bytes, size_t offset), (to, symbol, bytes, offset)) \
+    COPY(cudaMemcpyToArray, blocking, async, zero, NULL, from,                                     \
+         (cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes),                     \
+         (to, x, y, from, bytes))                                                                  \
+    COPY(cudaMemcpyFromArray, blocking, async, zero, to, NULL,                                     \
+         (void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes),                     \
+         (to, from, x, y, bytes))                                                                  \
+    COPY(cudaMemcpy2DToArray, blocking, async, zero, NULL, from,                                   \
+         (cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch, size_t width,        \
+          size_t height),                                                                          \
+         (to, x, y, from, pitch, width, height))                                                   \
+    COPY(cudaMemcpy2DFromArray, blocking, async, zero, to, NULL,                                   \
+         (void *to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,        \
+          size_t height),                                                                          \
+         (to, pitch, from, x, y, width, height))                                                   \
     HOOK(cudaMemcpy3D##blocking, const struct cudaMemcpy3DParms *copy)                             \
     {                                                                                              \
+        ump_heap_waiting_();                                                                       \
+                                                                                                   \
         cudaError_t result = real_cudaMemcpy3D##blocking(copy);                                    \
                                                                                                    \
         return copy ? after_copy(result, copy->dstPtr.ptr, copy->srcPtr.ptr, copy->kind, zero)     \

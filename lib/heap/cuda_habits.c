@@ -1,19 +1,11 @@
 /* What cudaFree, cudaDeviceReset and the like mean once the program's memory is the heap's. */
+#include "heap/in_flight.h"
 #include "heap/lifetime.h"
 #include "heap/steering.h"
 #include "heap/tracts.h"
 #include "platform/log.h"
-#include <stdlib.h>
 #include <umpool/detail/hooks.h>
 #include <umpool/heap.h>
-
-struct postponed {
-    struct postponed *next;
-    void *block;
-};
-
-/* Blocks that were freed when the device could not be waited for. */
-static struct postponed *_Atomic postponed;
 
 static enum ump_tract_kind kind_at(const void *address)
 {
@@ -39,75 +31,37 @@ bool ump_heap_is_managed_(const void *address)
     return kind_at(address) == UMP_TRACT_MANAGED;
 }
 
-static int wait_for(int index)
-{
-    struct ump_guard guard;
-    int error;
-    struct ump_device *card = ump_site_card(index, &error);
-
-    if (!card || (error = ump_device_enter(card, &guard)))
-        return error;
-    error = ump_device_note(card, card->cuda->device_sync());
-    ump_device_leave(card, &guard);
-    return error;
-}
-
 /* The current device counts too, since a library's launches are not seen. */
 static int wait_for_all(const struct ump_cuda *cuda)
 {
     uint64_t devices = ump_steering_devices();
-    int current, first_error = cuda->current(&current);
+    int current, error = cuda->current(&current);
 
-    if (!first_error && current < UMP_MAX_DEVICES)
+    if (!error && current < UMP_MAX_DEVICES)
         devices |= UINT64_C(1) << current;
-    for (; devices; devices &= devices - 1) {
-        int error = wait_for(__builtin_ctzll(devices));
 
-        first_error = first_error ? first_error : error;
-    }
-    if (!first_error)
+    const int wait_error = ump_in_flight_wait(devices);
+
+    if (!error && !wait_error)
         ump_heap_waited_(UMP_WAITED_DEVICE_, current, NULL);
-    return first_error;
-}
-
-/* With no memory for the note, the block is never reused, which is safe. */
-static void postpone(void *block)
-{
-    struct postponed *note = malloc(sizeof *note);
-
-    if (!note)
-        return;
-    *note = (struct postponed){ postponed, block };
-    while (!atomic_compare_exchange_weak(&postponed, &note->next, note))
-        continue;
+    return error ? error : wait_error;
 }
 
 int ump_heap_free_when_idle_(void *block)
 {
     const struct ump_site *site = ump_site_peek();
-    bool live = ump_usable_size(block) > 0;
+    const bool live = ump_usable_size(block) > 0;
+    int error = live ? 0 : UMP_CUDA_INVALID;
 
-    if (!live || !site || !site->device) {
-        (ump_free)(block); /* which names a mistake */
-        return live ? 0 : UMP_CUDA_INVALID;
+    if (live && site && site->device) {
+        const bool waits = ump_in_flight_can_wait();
+
+        if (waits)
+            error = wait_for_all(site->device->cuda);
+        if (!waits || (error && !site->device->cuda->is_fatal(error)))
+            ump_in_flight_add_unseen(site->device->index);
     }
-    if (!ump_lifetime_allows_cuda() || ump_lifetime_is_ending() || ump_tracts_capturing()) {
-        postpone(block);
-        return 0;
-    }
-
-    struct postponed *earlier = atomic_exchange(&postponed, NULL);
-    int error = wait_for_all(site->device->cuda);
-
-    /* After a fatal error nothing runs; after any other, work may still be queued. */
-    void (*release)(void *) = !error || site->device->cuda->is_fatal(error) ? ump_free : postpone;
-
-    for (struct postponed *next; earlier; earlier = next) {
-        next = earlier->next;
-        release(earlier->block);
-        free(earlier);
-    }
-    release(block);
+    (ump_free)(block); /* which names a mistake */
     return error;
 }
 
@@ -118,7 +72,7 @@ static int reset_home(const struct ump_site *site, struct ump_tract *tracts, int
     for (const struct ump_tract *tract = tracts; tract; tract = tract->next)
         keep = keep || ump_tract_is_cudas(tract);
 
-    int error = wait_for(site->device->index);
+    int error = ump_in_flight_wait(UINT64_C(1) << site->device->index);
 
     if (keep) {
         ump_log(UMP_LOG_INFO, "cudaDeviceReset only waits, since a reset would destroy the heap");

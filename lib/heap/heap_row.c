@@ -44,10 +44,10 @@ static void print_heap(void)
             stats.launches);
     if (!allocations)
         fputs("    warning: the heap saw no allocations; compile every file with the flags of "
-              "umpool-legacy, and without partitioned LTO\n",
+              "umpool-legacy\n",
               stderr);
     if (!stats.launches)
-        fputs("    warning: the heap saw no launches; it sees only those in files that nvcc "
+        fputs("    warning: the heap saw no launches; it sees only those in files that were "
               "compiled with the flags of umpool-legacy\n",
               stderr);
 }

@@ -1,5 +1,6 @@
 /* The malloc family. The fast paths touch only the thread's own stack and the block's state. */
 #include "heap/caches.h"
+#include "heap/in_flight.h"
 #include "heap/runs.h"
 #include "heap/watch.h"
 #include "platform/log.h"
@@ -192,6 +193,18 @@ static void recycle(void *block)
         ump_run_give_large(unit);
 }
 
+/* No kernel can be using the block any more. */
+static void let_go(void *block)
+{
+    if (ump_watching) {
+        const struct ump_unit *unit = ump_unit_at(block);
+
+        ump_quarantine(block, unit->states ? unit->block_size : unit->length * UMP_UNIT, recycle);
+    } else {
+        recycle(block);
+    }
+}
+
 static OUT_OF_LINE void release(void *block)
 {
     const int error = errno;
@@ -199,11 +212,11 @@ static OUT_OF_LINE void release(void *block)
 
     if (!capacity || !retire(block)) {
         report_misuse("free", block);
-    } else if (ump_watching) {
-        ump_shadow_freed(block, capacity);
-        ump_quarantine(block, capacity, recycle);
     } else {
-        recycle(block);
+        if (ump_watching)
+            ump_shadow_freed(block, capacity);
+        if (!ump_in_flight_hold(block, capacity, let_go))
+            let_go(block);
     }
     errno = error;
 }
@@ -217,7 +230,8 @@ void(ump_free)(void *block)
         struct ump_stack *stack = seat->cache->stacks + unit->size_class;
         ump_block_state *state = ump_slab_state(unit, block);
 
-        if (LIKELY(state && get_state(state) == UMP_BLOCK_LIVE && stack->top != stack->limit)) {
+        if (LIKELY(state && get_state(state) == ump_in_flight_reusable_state() &&
+                   stack->top != stack->limit)) {
             *stack->top++ = (struct ump_block){ block, state };
             set_state(state, UMP_BLOCK_FREED);
             return;

@@ -1,5 +1,6 @@
 #include "heap/steering.h"
 
+#include "heap/in_flight.h"
 #include "heap/lifetime.h"
 #include "heap/tracts.h"
 #include "pool/registry.h"
@@ -329,7 +330,10 @@ static void steer_home(void)
 
 void ump_heap_waited_(enum ump_waited_ what, int device, struct CUstream_st *stream)
 {
-    if (!devices || !ump_lifetime_allows_cuda())
+    if (!ump_lifetime_allows_cuda())
+        return;
+    ump_in_flight_end(what, device, stream);
+    if (!devices)
         return;
     pthread_mutex_lock(&state.lock);
 

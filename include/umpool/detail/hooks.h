@@ -27,7 +27,11 @@ UMP_API void ump_heap_announce_(void);
  */
 UMP_API int ump_heap_launching_(int device, struct CUstream_st *stream, bool capturing);
 
-/* After a synchronisation that succeeded. */
+/* After a launch that was queued, and not captured. Freed blocks are held until it has ended. */
+UMP_API void ump_heap_launched_(int device, struct CUstream_st *stream);
+
+/* Before a wait for a stream or a device; and after any synchronisation that succeeded. */
+UMP_API void ump_heap_waiting_(void);
 UMP_API void ump_heap_waited_(enum ump_waited_ what, int device, struct CUstream_st *stream);
 
 /* +1 before a capture begins, and -1 once it has ended or has failed to begin. */

@@ -63,6 +63,37 @@ static void free_after_launch()
     EXPECT(result->value == 42);
 }
 
+static void free_before_sync()
+{
+    cell *result = push(NULL), *input = push(NULL);
+
+    input->value = 42;
+    dawdle<<<1, 1>>>();
+    copy_value<<<1, 1>>>(result, input);
+    free(input);
+    for (int i = 0; i < 1000; i++)
+        *(volatile int *)&push(NULL)->value = 5;
+    OK(cudaDeviceSynchronize());
+    EXPECT(result->value == 42);
+}
+
+static void refill_for_array()
+{
+    const cudaChannelFormatDesc bytes = cudaCreateChannelDesc<char>();
+    char *row = (char *)malloc(256);
+    cudaArray_t array;
+
+    OK(cudaMallocArray(&array, &bytes, 256, 1));
+    memset(row, 'a', 256);
+    dawdle<<<1, 1>>>();
+    OK(cudaMemcpy2DToArrayAsync(array, 0, 0, row, 256, 256, 1, cudaMemcpyHostToDevice));
+    memset(row, 'b', 256);
+    dawdle<<<1, 1>>>();
+    OK(cudaMemcpy2DFromArrayAsync(row, 256, array, 0, 0, 256, 1, cudaMemcpyDeviceToHost));
+    EXPECT(row[0] == 'a' && row[255] == 'a');
+    OK(cudaFreeArray(array));
+}
+
 static void refill()
 {
     char *buffer = (char *)malloc(MIB), *on_device, seen[2];
@@ -186,6 +217,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)();
     } habits[] = { { "free", free_after_launch },
+                   { "unsynced", free_before_sync },
+                   { "array", refill_for_array },
                    { "refill", refill },
                    { "register", register_large },
                    { "capture", capture },

@@ -62,6 +62,97 @@ static void free_after_launch(void)
     EXPECT(result->value == 42);
 }
 
+/* Queues a kernel that reads a block, frees the block, and returns where the kernel puts 42. */
+static struct node *free_under_kernel(size_t bytes, cudaStream_t stream)
+{
+    struct node *result = build_list(1), *input = malloc(bytes);
+
+    input->value = 42;
+    result->next = input;
+    OK(launch(copy_next, result, stream));
+    free(input);
+    return result;
+}
+
+static bool is_reused(const void *block, size_t bytes)
+{
+    struct node *volatile fresh = malloc(bytes);
+
+    fresh->value = 5;
+    return fresh == block;
+}
+
+static void free_before_sync(void)
+{
+    for (size_t bytes = sizeof(struct node); bytes < 64 * MIB; bytes *= 1200) {
+        const struct node *result = free_under_kernel(bytes, NULL);
+
+        EXPECT(!is_reused(result->next, bytes) && dbl_counters().kernels == 0);
+        OK(cudaDeviceSynchronize());
+        EXPECT(result->value == 42);
+        EXPECT(bytes > sizeof(struct node) || is_reused(result->next, bytes));
+        dbl_clear_counters();
+    }
+}
+
+static void free_with_two_streams(void)
+{
+    cudaStream_t reader, other;
+
+    OK(cudaStreamCreateWithFlags(&reader, cudaStreamNonBlocking));
+    OK(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+
+    const struct node *result = free_under_kernel(100, reader);
+
+    OK(launch(raise_first, build_list(1), other));
+    OK(cudaStreamSynchronize(other));
+    EXPECT(!is_reused(result->next, 100));
+    OK(cudaStreamSynchronize(reader));
+    EXPECT(result->value == 42 && is_reused(result->next, 100));
+}
+
+static void free_and_never_wait(void)
+{
+    const struct node *result = free_under_kernel(100, NULL);
+
+    for (int i = 0; i < 100; i++) {
+        void *volatile block = malloc(MIB);
+
+        free(block);
+    }
+    EXPECT(dbl_pending() == 0 && result->value == 42 && is_reused(result->next, 100));
+}
+
+static void fail_on_purpose(void)
+{
+    void *too_large;
+
+    EXPECT(cudaMalloc(&too_large, (size_t)1 << 40) == cudaErrorMemoryAllocation);
+}
+
+static void pending_error(void)
+{
+    struct node *list = build_list(NODES);
+
+    dbl_fail_named("cudaMemPrefetchAsync", 0, cudaErrorInvalidDevice);
+    dbl_fail_named("cudaMemAdvise", 0, cudaErrorInvalidDevice);
+    fail_on_purpose();
+    raise_and_wait(list);
+    EXPECT(cudaGetLastError() == cudaErrorMemoryAllocation);
+    raise_and_wait(build_list(200000));
+    OK(cudaGetLastError());
+
+    /* The heap must grow, so this call cannot be left out. */
+    fail_on_purpose();
+    dbl_fail_named("cudaMallocManaged", 1, cudaErrorMemoryAllocation);
+    dbl_fail_named("cudaHostRegister", 1, cudaErrorMemoryAllocation);
+
+    void *volatile block = malloc(40 * MIB);
+
+    EXPECT(block && cudaGetLastError() == cudaErrorMemoryAllocation);
+    free(block);
+}
+
 static void bad_calls(void)
 {
     char *block, *on_device;
@@ -297,6 +388,10 @@ const struct scene habit_scenes[] = {
     { "late-device", late_device },
     { "reset", reset },
     { "free-after-launch", free_after_launch },
+    { "free-before-sync", free_before_sync },
+    { "free-with-two-streams", free_with_two_streams },
+    { "free-and-never-wait", free_and_never_wait },
+    { "pending-error", pending_error },
     { "bad-calls", bad_calls },
     { "refill", refill },
     { "large-blocks", large_blocks },

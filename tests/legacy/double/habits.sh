@@ -16,6 +16,10 @@ forks() {
 DBL_DEVICES=2 on_both 'malloc before cudaSetDevice' plays late-device
 habit 'cudaDeviceReset, then the results' reset
 habit 'cudaFree right after a launch' free-after-launch
+habit 'free right after a launch' free-before-sync
+on_both 'a wait for another stream frees nothing' plays free-with-two-streams
+on_both 'freed blocks do not pile up' plays free-and-never-wait
+on_both "the program's pending error outlasts the heap's" plays pending-error
 habit 'cudaMemcpyAsync, then a refill' refill
 habit 'large blocks are copied and registered' large-blocks
 habit '256-byte alignment' alignment

@@ -1,0 +1,37 @@
+/*
+ * Launches that the program has not waited for, and the blocks that it has freed meanwhile. A
+ * kernel may reach any block by its links, so none of those is reused until all such launches have
+ * ended.
+ */
+#pragma once
+
+#include "heap/map.h"
+
+#include <umpool/detail/hooks.h>
+
+/*
+ * The state that a block must have to be reused at once: UMP_BLOCK_LIVE, or while launches are in
+ * flight one that no block has. So free's test for a live block serves for both.
+ */
+extern __attribute__((visibility("hidden"))) ump_block_state ump_reusable_state;
+
+static inline uint8_t ump_in_flight_reusable_state(void)
+{
+    return atomic_load_explicit(&ump_reusable_state, memory_order_relaxed);
+}
+
+/* Takes a freed block if launches are in flight, and gives it to `recycle` once they have ended. */
+bool ump_in_flight_hold(void *block, size_t capacity, void (*recycle)(void *block));
+
+/* Work that may be on any stream of the device. */
+void ump_in_flight_add_unseen(int device);
+
+/* The launches that preceded this thread's ump_heap_waiting_() have ended, as far as `what` says.
+ */
+void ump_in_flight_end(enum ump_waited_ what, int device, struct CUstream_st *stream);
+
+/* Whether this thread may wait for a whole device now. */
+bool ump_in_flight_can_wait(void);
+
+/* Waits for each device that has a bit. Returns the first cudaError_t. */
+int ump_in_flight_wait(uint64_t devices);
