@@ -2,18 +2,25 @@
 ## would not satisfy the references of libc and of prebuilt libraries.
 lib_LTLIBRARIES += legacy/libumpool-legacy.la
 legacy_libumpool_legacy_la_SOURCES = legacy/announce.c legacy/family.c legacy/family.h \
-	legacy/interpose.c
+	legacy/interpose.c legacy/rebind.c
 legacy_libumpool_legacy_la_LIBADD = lib/libumpool.la -ldl
-legacy_libumpool_legacy_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs
+## dlclose must leave it loaded, since libc may have been pointed at it.
+legacy_libumpool_legacy_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
 
 ## A bare object, since an archive's members are linked only on demand. Not built with CFLAGS,
-## whose sanitizers or LTO would then be forced on users.
+## whose sanitizers or LTO would then be forced on users. Its code runs before a sanitizer starts.
 anchordir = $(libdir)
-anchor_DATA = legacy/umpool-anchor.o
+anchor_DATA = legacy/umpool-anchor.o legacy/libumpool-anchor.so
+CLEANFILES += legacy/libumpool-anchor.so
 EXTRA_legacy_libumpool_legacy_la_DEPENDENCIES = $(anchor_DATA)
 EXTRA_DIST += legacy/anchor.c
 legacy/umpool-anchor.o: legacy/anchor.c legacy/family.h
-	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -fPIC -c -o $@ $<
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -fno-sanitize=all -fPIC \
+		-c -o $@ $<
+
+## A linker script gives the object a library's name, which build systems know how to look up.
+legacy/libumpool-anchor.so:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && printf '/* GNU ld script */\nINPUT(umpool-anchor.o)\n' >$@
 
 ## An archive, so that the hooks call the program's own cudart, and a plain C program links none.
 hook_sources = legacy/cuda/copies.c legacy/cuda/errors.c legacy/cuda/hints.c legacy/cuda/hook.h \
@@ -26,8 +33,10 @@ EXTRA_legacy_libumpool_legacy_la_DEPENDENCIES += legacy/libumpool-hooks.a
 endif
 
 legacyincludedir = $(pkgincludedir)/legacy
-legacyinclude_HEADERS = include/umpool/legacy/aliases.h include/umpool/legacy/getline_aliases.h \
-	include/umpool/legacy/cuda_aliases.h include/umpool/legacy/libc.h
+legacyinclude_HEADERS = include/umpool/legacy/aliases.h include/umpool/legacy/libc.h
+if HAVE_CUDA
+legacyinclude_HEADERS += include/umpool/legacy/cuda_aliases.h
+endif
 pkgconfig_DATA += umpool-legacy.pc
 
 ## Tests. They compile their programs themselves, as users do.

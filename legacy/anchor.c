@@ -5,18 +5,79 @@
  */
 #include "legacy/family.h"
 
+#include <link.h>
+#include <malloc.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
 __attribute__((used)) static const struct {
     void *(*from_libumpool)(size_t);
     void (*from_legacy)(void *);
 } anchor = { ump_malloc, ump_legacy_free };
 
-/*
- * Old programs use this name for a vector or a vertex. An alias would capture those calls, whereas
- * this gives way to the program's own definition. Hidden, so that libraries keep libc's.
- */
-__attribute__((weak, visibility("hidden"))) void *valloc(size_t size);
+/* The linker prints this where aliases.h has found that LTO split the program. */
+__asm__(".pushsection .gnu.warning.umpool_needs_flto_partition_one\n"
+        ".string \"umpool: LTO in several partitions would leave some calls of malloc with libc; "
+        "link with -flto-partition=one\"\n"
+        ".popsection");
 
-void *valloc(size_t size)
+/* The ELF header of this executable or shared library, which its first segment begins with. */
+extern const ElfW(Ehdr) module __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+/* It calls nothing, since the loader has not finished relocating. */
+static bool is_in_module(uintptr_t function)
+{
+    const ElfW(Phdr) *segments = (const void *)((uintptr_t)&module + module.e_phoff);
+    uintptr_t bias = 0;
+
+    for (int i = 0; i < module.e_phnum; i++) {
+        if (segments[i].p_type != PT_LOAD)
+            continue;
+        if (!segments[i].p_offset)
+            bias = (uintptr_t)&module - segments[i].p_vaddr;
+        if (function - bias - segments[i].p_vaddr < segments[i].p_memsz)
+            return true;
+    }
+    return false;
+}
+
+/* What comes with a malloc is an allocator's or a sanitizer's, and means what libc's does. */
+static bool is_programs_own(uintptr_t function)
+{
+    return is_in_module(function) && !is_in_module((uintptr_t)malloc);
+}
+
+/*
+ * An indirect function, so the arguments of the program's own need not be libc's. It is weak, which
+ * the attribute does not allow, since a link may name the flags twice.
+ */
+#define OWN_OR(name, ours)                                                                 \
+    __attribute__((used)) static uintptr_t choose_##name(void)                             \
+    {                                                                                      \
+        return is_programs_own((uintptr_t)(name)) ? (uintptr_t)(name) : (uintptr_t)(ours); \
+    }                                                                                      \
+    __asm__(".weak ump_linked_" #name "\n"                                                 \
+            ".hidden ump_linked_" #name "\n"                                               \
+            ".type ump_linked_" #name ", %gnu_indirect_function\n"                         \
+            ".set ump_linked_" #name ", choose_" #name)
+
+OWN_OR(reallocarray, ump_legacy_reallocarray);
+OWN_OR(malloc_usable_size, ump_legacy_usable_size);
+OWN_OR(aligned_alloc, ump_legacy_aligned_alloc);
+OWN_OR(posix_memalign, ump_legacy_posix_memalign);
+OWN_OR(memalign, ump_legacy_memalign);
+OWN_OR(pvalloc, ump_legacy_pvalloc);
+OWN_OR(strdup, ump_legacy_strdup);
+OWN_OR(strndup, ump_legacy_strndup);
+OWN_OR(wcsdup, ump_legacy_wcsdup);
+
+/*
+ * Old programs often use this name for a vector or a vertex, so it has no alias at all: this gives
+ * way to the program's own definition. Hidden, so that libraries keep libc's.
+ */
+__attribute__((weak, visibility("hidden"))) void *valloc(size_t size)
 {
     return ump_legacy_valloc(size);
 }

@@ -127,37 +127,6 @@ wchar_t *ump_legacy_wcsdup(const wchar_t *text)
     return duplicate(text, (wcslen(text) + 1) * sizeof *text);
 }
 
-/* Reads into a buffer of libc's, so that libc never has to grow the caller's. */
-ssize_t ump_legacy_getdelim(char **line_p, size_t *size_p, int delimiter, FILE *file)
-{
-    if (!line_p || !size_p || !ump_heap_owns(*line_p))
-        return getdelim(line_p, size_p, delimiter, file);
-
-    char *line = NULL;
-    size_t size = 0;
-    ssize_t length = getdelim(&line, &size, delimiter, file);
-
-    if (length >= 0 && (size_t)length >= *size_p) {
-        char *grown = ump_realloc(*line_p, size);
-
-        if (grown) {
-            *line_p = grown;
-            *size_p = size;
-        } else {
-            length = -1;
-        }
-    }
-    if (length >= 0)
-        memcpy(*line_p, line, (size_t)length + 1);
-    free(line);
-    return length;
-}
-
-ssize_t ump_legacy_getline(char **line_p, size_t *size_p, FILE *file)
-{
-    return ump_legacy_getdelim(line_p, size_p, '\n', file);
-}
-
 void *ump_libc_malloc(size_t size)
 {
     return malloc(size);

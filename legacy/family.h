@@ -1,7 +1,6 @@
 /* The targets of umpool/legacy/aliases.h. Each has the contract of its namesake in glibc. */
 #pragma once
 
-#include <stdio.h>
 #include <umpool/heap.h>
 
 UMP_API void *ump_legacy_realloc(void *block, size_t size);
@@ -19,5 +18,3 @@ UMP_API void *ump_legacy_libc_valloc(size_t size);
 UMP_API char *ump_legacy_strdup(const char *text);
 UMP_API char *ump_legacy_strndup(const char *text, size_t limit);
 UMP_API wchar_t *ump_legacy_wcsdup(const wchar_t *text);
-UMP_API ssize_t ump_legacy_getdelim(char **line_p, size_t *size_p, int delimiter, FILE *file);
-UMP_API ssize_t ump_legacy_getline(char **line_p, size_t *size_p, FILE *file);

@@ -23,6 +23,40 @@ libraries_first() {
         -o relinked && matches
 }
 
+# A plug-in's libraries come after libc.
+as_plugin() {
+    exits 0 "${cc[@]}" -shared -fPIC "$foreign" witness.o "${cflags[@]}" "${libs[@]}" -o plugin.so &&
+        exits 0 "${cc[@]}" "$@" "$programs/loads.c" -ldl -o relinked && matches
+}
+
+with_cmakes_pkg_config() {
+    cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.20)
+project(old C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(UMP REQUIRED IMPORTED_TARGET umpool-legacy)
+add_executable(relinked "$foreign" witness.o)
+target_link_libraries(relinked PkgConfig::UMP)
+END
+    PKG_CONFIG_PATH=$top_builddir exits 0 cmake . && exits 0 cmake --build . && matches
+}
+
+# refused PATTERN COMPILER ARGUMENT...: the build fails, and says why.
+refused() {
+    ! relink "${@:2}" && grep -Eq -- "$1" err
+}
+
+# The smallest partitions that gcc makes, so that a short program has several.
+split_by_lto() {
+    local build=(gcc -O2 -flto --param lto-min-partition=1 "$foreign")
+    refused 'link with -flto-partition=one' "${build[@]}" && same "${build[@]}" -flto-partition=one
+}
+
+opts_out_under_lto() {
+    exits 0 gcc -w -flto -DUMP_KEEP_LIBC "${cflags[@]}" -c "$programs/prebuilt.c" -o joined.o &&
+        refused 'UMP_KEEP_LIBC with -fno-lto' gcc -flto "$programs/opts_out.c" joined.o
+}
+
 # says PATTERN COMMAND...: it succeeds, and a line of its standard error matches.
 says() {
     exits 0 "${@:2}" && grep -Eiq -- "$1" err
@@ -43,6 +77,12 @@ check 'the libraries before the sources' libraries_first
 check 'no PIE' same "${cc[@]}" -O2 -fno-pie -no-pie "$foreign"
 check 'no PLT, fortified' same "${cc[@]}" -O2 -fno-plt -D_FORTIFY_SOURCE=2 "$foreign"
 check 'LTO, --as-needed' same "${cc[@]}" -O2 -flto -Wl,--as-needed "$foreign"
+check_with gcc 'LTO in several partitions' split_by_lto
+check_with gcc 'LTO does not undo an opt-out' opts_out_under_lto
+check 'the flags twice' same "${cc[@]}" "${cflags[@]}" "$foreign" "${libs[@]}"
+check 'a plug-in' as_plugin
+check 'a plug-in of a program that is no PIE' as_plugin -fno-pie -no-pie
+check_with cmake "CMake's pkg_check_modules" with_cmakes_pkg_config
 check_with "$nvcc" 'nvcc, as C' same "$nvcc" "$foreign"
 
 expect c++ "$programs/mixed.cc" 2>/dev/null
@@ -74,5 +114,13 @@ if exits 0 "${cc[@]}" -w -fsanitize=address "$programs/mistakes.c" -o probe && e
     done
 else
     skip 'ASan' 'it does not work here'
+fi
+
+if exits 0 "${cc[@]}" -w -fsanitize=thread "$programs/mistakes.c" -o probe && exits 0 ./probe; then
+    relink "${cc[@]}" -O1 -fsanitize=thread -pthread "$programs/messages.c"
+    check 'TSan finds no race in the heap' exits 0 ./relinked
+    TSAN_OPTIONS=exitcode=1 check "but finds the program's" caught 'data race' ./relinked race
+else
+    skip 'TSan' 'it does not work here'
 fi
 finish

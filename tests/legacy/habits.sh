@@ -14,11 +14,13 @@ habit() {
 }
 
 "${cc[@]}" -w -D_GNU_SOURCE -shared -fPIC "$programs/prebuilt.c" -o libprebuilt.so -ldl
+"${cc[@]}" -w -std=gnu89 -DDEFINITIONS -c "$programs/own_meanings.c" -o own_meanings.o
 
 habit 'malloc undeclared' declares.c -DSTYLE=0 -fbuiltin
 habit 'char *malloc()' declares.c -DSTYLE=1
 habit 'malloc(unsigned)' declares.c -DSTYLE=2
 habit "libc's names for its own things" own_names.c
+habit 'redirected names for its own things' own_meanings.c -fno-builtin own_meanings.o
 # A CUDA driver would call them.
 UMPOOL_BACKEND=host habit "libc's names for its functions" hides.c -fno-builtin
 habit 'reads the link of a node it has freed' frees_first.c

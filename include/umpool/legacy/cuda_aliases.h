@@ -1,96 +1,130 @@
-/*
- * Sends a file's CUDA runtime calls to libumpool-hooks. aliases.h includes it under nvcc; a C file
- * that calls cudart can be given it with -include. Setting an alias twice does no harm.
- */
+/* Part of aliases.h. Sends a file's CUDA runtime calls to libumpool-hooks. */
+#pragma once
+
 #if !defined(__ASSEMBLER__) && !defined(__CUDA_ARCH__)
+
+#ifdef __CUDACC__
+/*
+ * nvcc has read CUDA's headers by now, so the assembler does the renaming. A name that is defined
+ * already is one of their inline functions, which goes on to call another name of this list.
+ */
+#define UMP_RENAME_(name, hook) __asm__(".ifndef " name "\n.set " name ", " hook "\n.endif");
+#define UMP_HOOK_AS_(name, hook) UMP_RENAME_(#name, #hook)
+#define UMP_HOOK_(name) UMP_RENAME_(#name, "ump_hook_" #name)
+#else
+/* Unlike an alias, this leaves no trace in a file that makes no such call, and needs no cudart. */
+#define UMP_RENAME_(words) _Pragma(#words)
+#define UMP_HOOK_AS_(name, hook) UMP_RENAME_(redefine_extname name hook)
+#define UMP_HOOK_(name) UMP_RENAME_(redefine_extname name ump_hook_##name)
+#endif
 
 /* clang-format off */
 
 /* Launches */
-__asm__(".set __cudaLaunchKernel, ump_hook_nvcc_cudaLaunchKernel");
-__asm__(".set __cudaLaunchKernel_ptsz, ump_hook_nvcc_cudaLaunchKernel_ptsz");
-__asm__(".set cudaLaunchKernel, ump_hook_cudaLaunchKernel");
-__asm__(".set cudaLaunchKernel_ptsz, ump_hook_cudaLaunchKernel_ptsz");
-__asm__(".set cudaLaunchKernelExC, ump_hook_cudaLaunchKernelExC");
-__asm__(".set cudaLaunchKernelExC_ptsz, ump_hook_cudaLaunchKernelExC_ptsz");
-__asm__(".set cudaLaunchCooperativeKernel, ump_hook_cudaLaunchCooperativeKernel");
-__asm__(".set cudaLaunchCooperativeKernel_ptsz, ump_hook_cudaLaunchCooperativeKernel_ptsz");
-__asm__(".set cudaGraphLaunch, ump_hook_cudaGraphLaunch");
-__asm__(".set cudaGraphLaunch_ptsz, ump_hook_cudaGraphLaunch_ptsz");
+UMP_HOOK_AS_(__cudaLaunchKernel, ump_hook_nvcc_cudaLaunchKernel)
+UMP_HOOK_AS_(__cudaLaunchKernel_ptsz, ump_hook_nvcc_cudaLaunchKernel_ptsz)
+UMP_HOOK_(cudaLaunchKernel)
+UMP_HOOK_(cudaLaunchKernel_ptsz)
+UMP_HOOK_(cudaLaunchKernelExC)
+UMP_HOOK_(cudaLaunchKernelExC_ptsz)
+UMP_HOOK_(cudaLaunchCooperativeKernel)
+UMP_HOOK_(cudaLaunchCooperativeKernel_ptsz)
+UMP_HOOK_(cudaGraphLaunch)
+UMP_HOOK_(cudaGraphLaunch_ptsz)
 
 /* Synchronisations */
-__asm__(".set cudaDeviceSynchronize, ump_hook_cudaDeviceSynchronize");
-__asm__(".set cudaThreadSynchronize, ump_hook_cudaThreadSynchronize");
-__asm__(".set cudaStreamSynchronize, ump_hook_cudaStreamSynchronize");
-__asm__(".set cudaStreamSynchronize_ptsz, ump_hook_cudaStreamSynchronize_ptsz");
-__asm__(".set cudaStreamQuery, ump_hook_cudaStreamQuery");
-__asm__(".set cudaStreamQuery_ptsz, ump_hook_cudaStreamQuery_ptsz");
-__asm__(".set cudaEventSynchronize, ump_hook_cudaEventSynchronize");
-__asm__(".set cudaEventQuery, ump_hook_cudaEventQuery");
+UMP_HOOK_(cudaDeviceSynchronize)
+UMP_HOOK_(cudaThreadSynchronize)
+UMP_HOOK_(cudaStreamSynchronize)
+UMP_HOOK_(cudaStreamSynchronize_ptsz)
+UMP_HOOK_(cudaStreamQuery)
+UMP_HOOK_(cudaStreamQuery_ptsz)
+UMP_HOOK_(cudaEventSynchronize)
+UMP_HOOK_(cudaEventQuery)
 
 /* Copies */
-__asm__(".set cudaMemcpy, ump_hook_cudaMemcpy");
-__asm__(".set cudaMemcpy_ptds, ump_hook_cudaMemcpy_ptds");
-__asm__(".set cudaMemcpy2D, ump_hook_cudaMemcpy2D");
-__asm__(".set cudaMemcpy2D_ptds, ump_hook_cudaMemcpy2D_ptds");
-__asm__(".set cudaMemcpy3D, ump_hook_cudaMemcpy3D");
-__asm__(".set cudaMemcpy3D_ptds, ump_hook_cudaMemcpy3D_ptds");
-__asm__(".set cudaMemcpyToSymbol, ump_hook_cudaMemcpyToSymbol");
-__asm__(".set cudaMemcpyToSymbol_ptds, ump_hook_cudaMemcpyToSymbol_ptds");
-__asm__(".set cudaMemcpyFromSymbol, ump_hook_cudaMemcpyFromSymbol");
-__asm__(".set cudaMemcpyFromSymbol_ptds, ump_hook_cudaMemcpyFromSymbol_ptds");
-__asm__(".set cudaMemcpyAsync, ump_hook_cudaMemcpyAsync");
-__asm__(".set cudaMemcpyAsync_ptsz, ump_hook_cudaMemcpyAsync_ptsz");
-__asm__(".set cudaMemcpy2DAsync, ump_hook_cudaMemcpy2DAsync");
-__asm__(".set cudaMemcpy2DAsync_ptsz, ump_hook_cudaMemcpy2DAsync_ptsz");
-__asm__(".set cudaMemcpy3DAsync, ump_hook_cudaMemcpy3DAsync");
-__asm__(".set cudaMemcpy3DAsync_ptsz, ump_hook_cudaMemcpy3DAsync_ptsz");
-__asm__(".set cudaMemcpyToSymbolAsync, ump_hook_cudaMemcpyToSymbolAsync");
-__asm__(".set cudaMemcpyToSymbolAsync_ptsz, ump_hook_cudaMemcpyToSymbolAsync_ptsz");
-__asm__(".set cudaMemcpyFromSymbolAsync, ump_hook_cudaMemcpyFromSymbolAsync");
-__asm__(".set cudaMemcpyFromSymbolAsync_ptsz, ump_hook_cudaMemcpyFromSymbolAsync_ptsz");
+UMP_HOOK_(cudaMemcpy)
+UMP_HOOK_(cudaMemcpy_ptds)
+UMP_HOOK_(cudaMemcpy2D)
+UMP_HOOK_(cudaMemcpy2D_ptds)
+UMP_HOOK_(cudaMemcpy3D)
+UMP_HOOK_(cudaMemcpy3D_ptds)
+UMP_HOOK_(cudaMemcpyToSymbol)
+UMP_HOOK_(cudaMemcpyToSymbol_ptds)
+UMP_HOOK_(cudaMemcpyFromSymbol)
+UMP_HOOK_(cudaMemcpyFromSymbol_ptds)
+UMP_HOOK_(cudaMemcpyAsync)
+UMP_HOOK_(cudaMemcpyAsync_ptsz)
+UMP_HOOK_(cudaMemcpy2DAsync)
+UMP_HOOK_(cudaMemcpy2DAsync_ptsz)
+UMP_HOOK_(cudaMemcpy3DAsync)
+UMP_HOOK_(cudaMemcpy3DAsync_ptsz)
+UMP_HOOK_(cudaMemcpyToSymbolAsync)
+UMP_HOOK_(cudaMemcpyToSymbolAsync_ptsz)
+UMP_HOOK_(cudaMemcpyFromSymbolAsync)
+UMP_HOOK_(cudaMemcpyFromSymbolAsync_ptsz)
+UMP_HOOK_(cudaMemcpyToArray)
+UMP_HOOK_(cudaMemcpyToArray_ptds)
+UMP_HOOK_(cudaMemcpyToArrayAsync)
+UMP_HOOK_(cudaMemcpyToArrayAsync_ptsz)
+UMP_HOOK_(cudaMemcpyFromArray)
+UMP_HOOK_(cudaMemcpyFromArray_ptds)
+UMP_HOOK_(cudaMemcpyFromArrayAsync)
+UMP_HOOK_(cudaMemcpyFromArrayAsync_ptsz)
+UMP_HOOK_(cudaMemcpy2DToArray)
+UMP_HOOK_(cudaMemcpy2DToArray_ptds)
+UMP_HOOK_(cudaMemcpy2DToArrayAsync)
+UMP_HOOK_(cudaMemcpy2DToArrayAsync_ptsz)
+UMP_HOOK_(cudaMemcpy2DFromArray)
+UMP_HOOK_(cudaMemcpy2DFromArray_ptds)
+UMP_HOOK_(cudaMemcpy2DFromArrayAsync)
+UMP_HOOK_(cudaMemcpy2DFromArrayAsync_ptsz)
 
 /* Memory */
-__asm__(".set cudaMallocManaged, ump_hook_cudaMallocManaged");
-__asm__(".set cudaFree, ump_hook_cudaFree");
-__asm__(".set cudaHostRegister, ump_hook_cudaHostRegister");
-__asm__(".set cudaHostUnregister, ump_hook_cudaHostUnregister");
-__asm__(".set cudaHostGetDevicePointer, ump_hook_cudaHostGetDevicePointer");
-__asm__(".set cudaDeviceReset, ump_hook_cudaDeviceReset");
-__asm__(".set cudaThreadExit, ump_hook_cudaThreadExit");
+UMP_HOOK_(cudaMallocManaged)
+UMP_HOOK_(cudaFree)
+UMP_HOOK_(cudaHostRegister)
+UMP_HOOK_(cudaHostUnregister)
+UMP_HOOK_(cudaHostGetDevicePointer)
+UMP_HOOK_(cudaDeviceReset)
+UMP_HOOK_(cudaThreadExit)
 
 /* Hints */
-__asm__(".set cudaMemPrefetchAsync, ump_hook_cudaMemPrefetchAsync");
-__asm__(".set cudaMemPrefetchAsync_ptsz, ump_hook_cudaMemPrefetchAsync_ptsz");
-__asm__(".set cudaMemPrefetchAsync_v2, ump_hook_cudaMemPrefetchAsync_v2");
-__asm__(".set cudaMemPrefetchAsync_v2_ptsz, ump_hook_cudaMemPrefetchAsync_v2_ptsz");
-__asm__(".set cudaMemAdvise, ump_hook_cudaMemAdvise");
-__asm__(".set cudaMemAdvise_v2, ump_hook_cudaMemAdvise_v2");
-__asm__(".set cudaStreamAttachMemAsync, ump_hook_cudaStreamAttachMemAsync");
-__asm__(".set cudaStreamAttachMemAsync_ptsz, ump_hook_cudaStreamAttachMemAsync_ptsz");
-__asm__(".set cudaMemPrefetchBatchAsync, ump_hook_cudaMemPrefetchBatchAsync");
-__asm__(".set cudaMemPrefetchBatchAsync_ptsz, ump_hook_cudaMemPrefetchBatchAsync_ptsz");
-__asm__(".set cudaMemDiscardBatchAsync, ump_hook_cudaMemDiscardBatchAsync");
-__asm__(".set cudaMemDiscardBatchAsync_ptsz, ump_hook_cudaMemDiscardBatchAsync_ptsz");
-__asm__(".set cudaMemDiscardAndPrefetchBatchAsync, ump_hook_cudaMemDiscardAndPrefetchBatchAsync");
-__asm__(".set cudaMemDiscardAndPrefetchBatchAsync_ptsz, ump_hook_cudaMemDiscardAndPrefetchBatchAsync_ptsz");
+UMP_HOOK_(cudaMemPrefetchAsync)
+UMP_HOOK_(cudaMemPrefetchAsync_ptsz)
+UMP_HOOK_(cudaMemPrefetchAsync_v2)
+UMP_HOOK_(cudaMemPrefetchAsync_v2_ptsz)
+UMP_HOOK_(cudaMemAdvise)
+UMP_HOOK_(cudaMemAdvise_v2)
+UMP_HOOK_(cudaStreamAttachMemAsync)
+UMP_HOOK_(cudaStreamAttachMemAsync_ptsz)
+UMP_HOOK_(cudaMemPrefetchBatchAsync)
+UMP_HOOK_(cudaMemPrefetchBatchAsync_ptsz)
+UMP_HOOK_(cudaMemDiscardBatchAsync)
+UMP_HOOK_(cudaMemDiscardBatchAsync_ptsz)
+UMP_HOOK_(cudaMemDiscardAndPrefetchBatchAsync)
+UMP_HOOK_(cudaMemDiscardAndPrefetchBatchAsync_ptsz)
 
 /* Errors */
-__asm__(".set cudaGetLastError, ump_hook_cudaGetLastError");
-__asm__(".set cudaPeekAtLastError, ump_hook_cudaPeekAtLastError");
+UMP_HOOK_(cudaGetLastError)
+UMP_HOOK_(cudaPeekAtLastError)
 
 /* Callbacks and capture */
-__asm__(".set cudaLaunchHostFunc, ump_hook_cudaLaunchHostFunc");
-__asm__(".set cudaLaunchHostFunc_ptsz, ump_hook_cudaLaunchHostFunc_ptsz");
-__asm__(".set cudaStreamAddCallback, ump_hook_cudaStreamAddCallback");
-__asm__(".set cudaStreamAddCallback_ptsz, ump_hook_cudaStreamAddCallback_ptsz");
-__asm__(".set cudaStreamBeginCapture, ump_hook_cudaStreamBeginCapture");
-__asm__(".set cudaStreamBeginCapture_ptsz, ump_hook_cudaStreamBeginCapture_ptsz");
-__asm__(".set cudaStreamBeginCaptureToGraph, ump_hook_cudaStreamBeginCaptureToGraph");
-__asm__(".set cudaStreamBeginCaptureToGraph_ptsz, ump_hook_cudaStreamBeginCaptureToGraph_ptsz");
-__asm__(".set cudaStreamEndCapture, ump_hook_cudaStreamEndCapture");
-__asm__(".set cudaStreamEndCapture_ptsz, ump_hook_cudaStreamEndCapture_ptsz");
+UMP_HOOK_(cudaLaunchHostFunc)
+UMP_HOOK_(cudaLaunchHostFunc_ptsz)
+UMP_HOOK_(cudaStreamAddCallback)
+UMP_HOOK_(cudaStreamAddCallback_ptsz)
+UMP_HOOK_(cudaStreamBeginCapture)
+UMP_HOOK_(cudaStreamBeginCapture_ptsz)
+UMP_HOOK_(cudaStreamBeginCaptureToGraph)
+UMP_HOOK_(cudaStreamBeginCaptureToGraph_ptsz)
+UMP_HOOK_(cudaStreamEndCapture)
+UMP_HOOK_(cudaStreamEndCapture_ptsz)
 
 /* clang-format on */
+
+#undef UMP_HOOK_
+#undef UMP_HOOK_AS_
+#undef UMP_RENAME_
 
 #endif

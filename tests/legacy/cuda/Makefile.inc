@@ -12,7 +12,7 @@ TESTS += $(relinked_cuda_tests)
 check_PROGRAMS += tests/legacy-scenes tests/legacy-forks tests/legacy-direct
 scene_sources = tests/legacy/double/launches.c tests/legacy/double/relinked.h \
 	tests/legacy/double/scene.c tests/legacy/double/scene.h
-scene_libs = legacy/announce.lo legacy/family.lo legacy/libumpool-hooks.a \
+scene_libs = legacy/announce.lo legacy/family.lo legacy/umpool-anchor.o legacy/libumpool-hooks.a \
 	tests/standin/libumpool-double.la
 
 tests_legacy_scenes_SOURCES = $(scene_sources) tests/legacy/double/habits.c \
@@ -35,12 +35,12 @@ CLEANFILES += $(relinked_cuda) tests/legacy/cuda/seen-otherwise
 relinked_needs = tests/legacy/cuda/check.h $(legacyinclude_HEADERS) legacy/libumpool-legacy.la
 
 ## As users do, but with run paths that still hold when the build folder is copied elsewhere.
-nvcc_relink = $(ump_v_nvcc)$(MKDIR_P) $(@D) && $(NVCC) -O2 $(CUDA_ARCH_FLAGS) $(NVCCFLAGS) $< -o $@ \
+nvcc_relink = $(ump_v_nvcc)$(MKDIR_P) $(@D) && $(NVCC) $(CUDA_ARCH_FLAGS) $(NVCCFLAGS) $< -o $@ \
 	-Xlinker '-rpath=$$ORIGIN/../../../legacy/.libs:$$ORIGIN/../../../lib/.libs' \
 	$$(PKG_CONFIG_PATH=. $(PKG_CONFIG) --cflags --libs umpool-legacy)
 
 $(relinked_cuda): %: %.cu $(relinked_needs)
-	$(nvcc_relink)
+	$(nvcc_relink) -O2
 
 cuda_libdirs = $(patsubst -L%,%,$(filter -L%,$(CUDART_PC_LIBS)))
 tests/legacy/cuda/seen-otherwise: tests/legacy/cuda/seen.cu $(relinked_needs)

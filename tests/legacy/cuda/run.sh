@@ -27,10 +27,10 @@ on_gpu() {
 }
 
 check 'launches are seen: static cudart' seen seen
-check 'launches are seen: shared cudart, per-thread streams, -rdc' seen seen-otherwise
+check 'launches are seen: shared cudart, per-thread streams, -rdc, -O0' seen seen-otherwise
 on_gpu 'lists in cudaMallocManaged memory are sorted' sort_managed
 on_gpu 'a list from malloc is walked' walk_malloc
-for habit in free refill register capture callback fork reset; do
+for habit in free unsynced array refill register capture callback fork reset; do
     on_gpu "habit: $habit" habits $habit
 done
 finish

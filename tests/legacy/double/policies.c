@@ -5,9 +5,8 @@
 
 #define NODES 100000
 
-extern launch_call launch_13 __asm__("__cudaLaunchKernel");
-extern launch_call launch_12_per_thread __asm__("cudaLaunchKernel_ptsz");
-extern launch_call launch_13_per_thread __asm__("__cudaLaunchKernel_ptsz");
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): cudart's names */
+extern launch_call __cudaLaunchKernel, cudaLaunchKernel_ptsz, __cudaLaunchKernel_ptsz;
 
 static uint64_t hints(void)
 {
@@ -42,8 +41,8 @@ static void faults(void)
 
 static void every_name(void)
 {
-    launch_call *const calls[] = { cudaLaunchKernel, launch_13, launch_12_per_thread,
-                                   launch_13_per_thread };
+    launch_call *const calls[] = { cudaLaunchKernel, __cudaLaunchKernel, cudaLaunchKernel_ptsz,
+                                   __cudaLaunchKernel_ptsz };
     struct node *list = build_list(NODES);
 
     for (long i = 0; i < 4; i++) {

@@ -1,8 +1,7 @@
-/* What nvcc and the flags of umpool-legacy force into a file. */
+/* What the flags of umpool-legacy force into a file. */
 #pragma once
 
 #include <umpool/legacy/aliases.h>
-#include <umpool/legacy/cuda_aliases.h>
 
 #include "tests/legacy/double/scene.h"
 #include <stdlib.h>
