@@ -3,7 +3,7 @@
 life_work = tests/life/work.c tests/life/work.h tests/life/kernels.h
 life_load = tests/life/load.c tests/life/plugin.h
 life_sources = $(life_work) tests/life/life.h tests/life/main.c tests/life/exits.c \
-	tests/life/forks.c tests/life/threads.c tests/life/limits.c \
+	tests/life/forks.c tests/life/threads.c tests/life/limits.c tests/life/loops.c tests/life/traces.c \
 	tests/support/check.c tests/support/fixture.c
 life_module = -module -avoid-version -shared -rpath $(abs_builddir)
 life_plugins = -DPLUGINS='"$(abs_builddir)/tests/life/.libs"'
@@ -35,7 +35,7 @@ TESTS += tests/life-double
 tests_life_double_SOURCES = $(life_sources) $(life_load) tests/life/kernels.c tests/life/resets.c \
 	tests/gpu/own_kernels_double.c
 tests_life_double_CPPFLAGS = $(AM_CPPFLAGS) -DON_DOUBLE $(life_plugins)
-tests_life_double_LDADD = tests/standin/libumpool-double.la $(CMOCKA_LIBS)
+tests_life_double_LDADD = tests/standin/libumpool-double.la $(CMOCKA_LIBS) -lm
 tests_life_double_LDFLAGS = -no-install -export-dynamic
 EXTRA_tests_life_double_DEPENDENCIES = tests/life/bare.la
 

@@ -30,7 +30,13 @@ void destroy_while_a_kernel_runs(void);
 void threads_with_their_own_pools(void);
 void one_pool_on_two_streams(void);
 
+void slow_nodes_are_shared(void);
+void each_node_is_visited_once(void);
+void each_process_has_its_own_trace(void);
+
 void low_address_limit(void);
+void low_data_limit(void);
+void no_thread_can_start(void);
 void many_small_pools(void);
 
 void reset_under_live_pools(void);

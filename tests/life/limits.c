@@ -1,7 +1,8 @@
-/* The system's limits on addresses and on mappings. */
+/* The system's limits on addresses, data, processes and mappings. */
 #include "life.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -16,13 +17,16 @@
 #define POOLS 10000
 #endif
 
-static size_t addresses_in_use(void)
+/* `column` is of /proc/self/statm. */
+static size_t bytes_in_use(int column)
 {
     FILE *file = fopen("/proc/self/statm", "r");
-    char line[128];
+    char line[128], *at = line;
 
     EXPECT(file && fgets(line, sizeof line, file) && !fclose(file));
-    return strtoul(line, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+    while (column--)
+        strtoul(at, &at, 10);
+    return strtoul(at, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
 }
 
 static size_t mappings(void)
@@ -38,26 +42,66 @@ static size_t mappings(void)
 }
 
 /* The limit has no room for the stacks of all the threads, nor for one default reservation. */
-void low_address_limit(void)
+static void work_under(int resource, int column)
 {
     struct ump_pool_config large = UMP_POOL_CONFIG(struct cell, next);
-    const size_t limit = addresses_in_use() + 512 * MIB;
+    const size_t limit = bytes_in_use(column) + 512 * MIB;
     struct ump_pool *refused;
 
 #ifndef ON_DOUBLE
     unsetenv("UMPOOL_BACKEND"); /* the real CUDA cannot start in so few addresses */
 #endif
-    EXPECT(!setrlimit(RLIMIT_AS, &(struct rlimit){ limit, limit }));
+    EXPECT(!setrlimit(resource, &(struct rlimit){ limit, limit }));
     omp_set_num_threads(128);
 
     struct cells cells[] = { make_cells(MANY), make_cells(MANY), make_cells(MANY) };
 
     for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
         exercise(&cells[i]);
+    /* The program keeps a share, unless the double has taken it for its own copies. */
+    void *volatile own = malloc(64 * MIB);
+
+    EXPECT(own || runs_on(&cells[0], "managed"));
+    free(own);
     large.max_nodes = 1u << 30;
     EXPECT(ump_pool_create(&large, &refused) == UMP_ERR_NOMEM && last_message_has("ulimit -v"));
     for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
         finish_cells(&cells[i]);
+}
+
+void low_address_limit(void)
+{
+    work_under(RLIMIT_AS, 0);
+}
+
+void low_data_limit(void)
+{
+    work_under(RLIMIT_DATA, 5);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* The limit does not bind root, whose threads are refused for their stacks instead. */
+void no_thread_can_start(void)
+{
+    struct cells cells = make_cells(4 * MANY);
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    if (!backend_is("host"))
+        exercise(&cells); /* CUDA starts threads of its own */
+    omp_set_num_threads(8);
+    EXPECT(!setrlimit(RLIMIT_NPROC, &(struct rlimit){ 0, 0 }) && !pthread_attr_init(&attributes));
+    if (!geteuid())
+        EXPECT(!pthread_attr_setstacksize(&attributes, MIB << 36) &&
+               !pthread_setattr_default_np(&attributes));
+    EXPECT(pthread_create(&thread, NULL, do_nothing, NULL));
+    exercise(&cells);
+    finish_cells(&cells);
+    _exit(0); /* a leak checker would need a thread */
 }
 
 /* All link into one pool and allocate in kernels, and the card has room for a fraction of them. */

@@ -31,7 +31,12 @@ static const struct scenario {
     ANYWHERE(threads_that_exit),
     ANYWHERE(destroy_while_a_kernel_runs),
     ANYWHERE(threads_with_their_own_pools),
+    ANYWHERE(slow_nodes_are_shared),
+    ANYWHERE(each_node_is_visited_once),
+    ANYWHERE(each_process_has_its_own_trace),
     ANYWHERE(low_address_limit),
+    ANYWHERE(low_data_limit),
+    ANYWHERE(no_thread_can_start),
     ANYWHERE(many_small_pools),
 #if UMP_HAVE_CUDA
     ON_GPU(one_pool_on_two_streams),
