@@ -233,7 +233,7 @@ static ump_status check_code(const char *path, const struct ump_snapshot *snapsh
 
     if (snapshot->version_1 || !*difference.text)
         return UMP_OK;
-    return refuse(UMP_ERR_MISMATCH, path, "other code wrote it: %s ; otherwise delete the file",
+    return refuse(UMP_ERR_MISMATCH, path, "other code wrote it, so delete it to start afresh: %s",
                   difference.text);
 }
 
