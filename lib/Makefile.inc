@@ -5,7 +5,8 @@ pkginclude_HEADERS += \
 	include/umpool/kernel.h include/umpool/launch.h include/umpool/list.h \
 	include/umpool/policy.h include/umpool/pool.h include/umpool/view.h
 detaildir = $(pkgincludedir)/detail
-detail_HEADERS = include/umpool/detail/each.cuh include/umpool/detail/job.h \
+detail_HEADERS = include/umpool/detail/access_log.h include/umpool/detail/element.h \
+	include/umpool/detail/walk.h include/umpool/detail/each.cuh include/umpool/detail/job.h \
 	include/umpool/detail/language.h include/umpool/detail/map.cuh \
 	include/umpool/detail/queue_kernel.cuh include/umpool/detail/supply.h \
 	include/umpool/detail/deal.h include/umpool/detail/team.cuh include/umpool/detail/together.h
@@ -19,7 +20,7 @@ lib_libcore_la_SOURCES = \
 	lib/launch/wait.c lib/launch/stock.c lib/launch/stock.h lib/launch/stock_steps.h \
 	lib/launch/field.c lib/launch/field.h \
 	lib/launch/step.c lib/launch/step.h lib/launch/prefix.c lib/launch/prefix.h \
-	lib/pool/acquire_device.c lib/pool/acquire_host.c lib/pool/sides.h \
+	lib/pool/accesses.c lib/pool/accesses.h lib/pool/acquire_device.c lib/pool/acquire_host.c lib/pool/sides.h \
 	lib/pool/scratch.c lib/pool/scratch.h \
 	lib/pool/buffer.c lib/pool/buffer.h lib/pool/supply.c lib/pool/supply.h \
 	lib/pool/acquire.c lib/pool/acquire.h lib/pool/check.c lib/pool/check.h \

@@ -59,6 +59,10 @@ conformance_sources += tests/conformance/compaction.c tests/conformance/relinks.
 conformance_kernels += tests/conformance/relinks_kernels.c
 conformance_nv_objects += tests/conformance/relinks_kernels.nv.o
 
+conformance_sources += tests/conformance/edits.h tests/conformance/staleness.c
+conformance_kernels += tests/conformance/edits_kernels.c
+conformance_nv_objects += tests/conformance/edits_kernels.nv.o
+
 conformance_sources += tests/conformance/mistakes.c tests/conformance/mistakes.h
 conformance_kernels += tests/conformance/mistakes_kernels.c
 conformance_nv_objects += tests/conformance/mistakes_kernels.nv.o

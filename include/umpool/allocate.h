@@ -8,23 +8,12 @@
 #define UMPOOL_ALLOCATE_H
 
 #include <umpool/detail/deal.h>
+#include <umpool/view.h>
 
-#ifdef __CUDACC__
-#include <stdio.h>
-#endif
-
-UMP_EXTERN_C_ UMP_API void ump_undeclared_(void);
-
-UMP_INLINE_ void ump_tell_undeclared_(void)
+UMP_INLINE_ void ump_tell_undeclared_(struct ump_view view)
 {
-#ifdef __CUDA_ARCH__
-    static unsigned told;
-
-    if (!atomicExch(&told, 1))
-        printf("umpool: error: a kernel allocates or frees without UMP_ALLOCATES or UMP_FREES\n");
-#else
-    ump_undeclared_();
-#endif
+    if (view.log_)
+        ump_log_error_(view.log_, UMP_WRONG_USE_, 0);
 }
 
 /**
@@ -36,14 +25,14 @@ UMP_INLINE_ ump_ref ump_view_alloc(struct ump_view view)
     struct ump_supply_ *supply = (struct ump_supply_ *)view.control_;
 
     if (!supply) {
-        ump_tell_undeclared_();
+        ump_tell_undeclared_(view);
         return UMP_NIL;
     }
 
     ump_ref ref = ump_deal_slot_(supply);
 
-    if (ref == UMP_NIL)
-        ref = ump_reuse_slot_(supply);
+    if (ref == UMP_NIL && (ref = ump_reuse_slot_(supply)) != UMP_NIL)
+        supply->generations[ref] = (uint8_t)(supply->generations[ref] % 255 + 1);
     if (ref == UMP_NIL)
         ump_add_together_(&supply->mishaps.failed_allocs, 1, false);
     else
@@ -62,7 +51,7 @@ UMP_INLINE_ void ump_view_free(struct ump_view view, ump_ref ref)
     if (ref == UMP_NIL)
         return;
     if (!supply) {
-        ump_tell_undeclared_();
+        ump_tell_undeclared_(view);
     } else if (ref >= view.slots || !ump_clear_together_(&view.live[ref / 32], 1u << ref % 32)) {
         ump_add_together_(&supply->mishaps.bad_frees, 1, false);
         ump_atomic_exchange_u32(&supply->mishaps.bad_ref, ref);

@@ -15,17 +15,24 @@ UMP_BEGIN_C_
 
 #define UMP_MAX_COLUMNS 16
 
-/** A part of each node, and an array with elements of that size. Arrays must not overlap. */
+/**
+ * A part of each node, and an array for it. Arrays must not overlap. If the member and the array
+ * hold different kinds of number, the values are converted: between float and double, and from an
+ * integer to any type that holds all its values. Other mismatches are refused. An array of void or
+ * char takes the member's bytes as they are.
+ */
 struct ump_column {
     struct ump_part part;
     void *array;
-    bool on_device; /**< it is from CUDA: device, managed or page-locked memory */
+    bool on_device;  /**< it is from CUDA: device, managed or page-locked memory */
+    size_t element_; /* of the array */
 };
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type and a member */
 #define UMP_COLUMN_(type, member, array, on_device) \
-    { { offsetof(type, member), sizeof(((type *)0)->member) }, (void *)(array), on_device }
+    { { offsetof(type, member), sizeof(((type *)0)->member), UMP_MEMBER_ELEMENT_(type, member) },  \
+      (void *)(array), on_device, UMP_TARGET_(array) }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /** Initialisers for a struct ump_column. */

@@ -21,6 +21,7 @@ struct ump_field {
 /** Some bytes of a node, of any type. */
 struct ump_part {
     size_t offset, size;
+    size_t element_; /* see detail/element.h */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type and a member */
@@ -33,8 +34,9 @@ struct ump_part {
                               UMP_TYPE_OF_(__typeof__(((type *)0)->member)) })
 
 /** The `member` of `type`, which may be a struct or an array. */
-#define UMP_PART(type, member) \
-    (UMP_LITERAL_(ump_part){ offsetof(type, member), sizeof(((type *)0)->member) })
+#define UMP_PART(type, member)                                                    \
+    (UMP_LITERAL_(ump_part){ offsetof(type, member), sizeof(((type *)0)->member), \
+                             UMP_MEMBER_ELEMENT_(type, member) })
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Decides by arithmetic, which is the same in C99 and C++. */
@@ -46,8 +48,9 @@ struct ump_part {
 UMP_BEGIN_C_
 
 /**
- * Adds a field over all live nodes, in double precision. It runs where the nodes are, moves none,
- * and waits for the result. The same nodes on the same side always give the same sum.
+ * Adds a field over all live nodes. Integers are added exactly and rounded once at the end, and
+ * reals in double precision. It runs where the nodes are, moves none, and waits for the result.
+ * The same nodes on the same side always give the same sum.
  */
 UMP_API ump_status ump_sum(struct ump_pool *pool, struct ump_field field, double *sum);
 

@@ -40,17 +40,35 @@
 #define UMP_GPU_OF_(name) NULL
 #endif
 
-#define UMP_DESCRIPTOR_(name, form, node_type, args_type)                          \
-    UMP_MUST_BE_PLAIN_(node_type)                                                  \
-    UMP_MUST_BE_PLAIN_(args_type)                                                  \
-    static const struct ump_kernel_ name##_kernel_ = { sizeof(struct ump_kernel_), \
-                                                       #name,                      \
-                                                       form,                       \
-                                                       UMP_ACCESS_OF_(node_type),  \
-                                                       sizeof(node_type),          \
-                                                       sizeof(args_type),          \
-                                                       name##_cpu_,                \
-                                                       UMP_GPU_OF_(name) };
+/* Padding may hold half of an old pointer, which UMPOOL_CHECK must not take for an argument. */
+#if defined __NVCC__ || defined __clang__ || __GNUC__ < 11
+#define UMP_CLEAR_PADDING_(type, value) (void)(value)
+#elif defined __cplusplus
+#define UMP_CLEAR_PADDING_(type, value) \
+    __builtin_clear_padding((std::remove_cv<type>::type *)(value))
+#else
+#define UMP_CLEAR_PADDING_(type, value) \
+    __builtin_clear_padding((__typeof__((void)0, *(type *)0) *)(value))
+#endif
+
+#define UMP_DESCRIPTOR_(name, form, node_type, args_type)                                      \
+    UMP_MUST_BE_PLAIN_(node_type)                                                              \
+    UMP_MUST_BE_PLAIN_(args_type)                                                              \
+    static void name##_clear_(void *ump_args)                                                  \
+    {                                                                                          \
+        UMP_CLEAR_PADDING_(args_type, ump_args);                                               \
+    }                                                                                          \
+    static const struct ump_kernel_ name##_kernel_ = { sizeof(struct ump_kernel_),             \
+                                                       #name,                                  \
+                                                       form,                                   \
+                                                       UMP_ACCESS_OF_(node_type),              \
+                                                       sizeof(node_type),                      \
+                                                       sizeof(args_type),                      \
+                                                       name##_cpu_,                            \
+                                                       UMP_GPU_OF_(name),                      \
+                                                       __alignof__(args_type) < sizeof(void *) \
+                                                           ? NULL                              \
+                                                           : name##_clear_ };
 
 #define UMP_MAP_BODY_(name, node_type, node, args_type, args)                              \
     UMP_INLINE_ void name##_body_(node_type *node UMP_UNUSED_, args_type args UMP_UNUSED_, \
@@ -69,12 +87,19 @@
 #define UMP_MAP(name, node_type, node, args_type, args)                                          \
     UMP_DECLARE_MAP(name, node_type, args_type);                                                 \
     UMP_MAP_BODY_(name, node_type, node, args_type, args);                                       \
-    static void name##_cpu_(const struct ump_job_ *ump_job)                                      \
+    static __attribute__((noinline)) void name##_loop_(const struct ump_job_ *ump_job)           \
     {                                                                                            \
         args_type ump_args = *(const __typeof__(args_type) *)ump_job->arguments;                 \
         node_type *ump_nodes = (node_type *)(void *)ump_job->view[0].base;                       \
         UMP_VISIT_(ump_job, ump_slot,                                                            \
                    name##_body_(ump_nodes + ump_slot, ump_args, (ump_ref)ump_slot))              \
+    }                                                                                            \
+    static void name##_cpu_(const struct ump_job_ *ump_job)                                      \
+    {                                                                                            \
+        if (ump_job->watch_links)                                                                \
+            ump_run_watched_(name##_loop_, ump_job);                                             \
+        else                                                                                     \
+            name##_loop_(ump_job);                                                               \
     }                                                                                            \
     UMP_GPU_ENTRY_(name, launch_map, node_type, args_type)                                       \
     UMP_DESCRIPTOR_(name, UMP_FORM_MAP_, node_type, args_type)                                   \

@@ -57,14 +57,15 @@ static inline ump_status ump_list_append(struct ump_pool *pool, struct ump_list 
                          0))
         return ump_list_append_(pool, list, ref);
 
-    const struct ump_view view = { head->base,      NULL, NULL, head->stride, head->link,
-                                   head->back_link, 0,    NULL };
+    const struct ump_view view = { head->base,      NULL, NULL,  head->stride, head->link,
+                                   head->back_link, 0,    false, { 0, 0 },     NULL };
 
     ump_view_append(view, list, ref);
     return UMP_OK;
 }
 
-static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned access)
+static inline bool ump_step_safe_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size,
+                                  unsigned access)
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
 
@@ -73,7 +74,7 @@ static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, unsi
     if (head->link == UMP_NO_LINK)
         return ump_no_link_(pool);
     walk->ref = walk->next;
-    walk->node = ump_at_(pool, walk->ref, access);
+    walk->node = ump_at_(pool, walk->ref, size, access);
     if (!walk->node)
         return false;
     walk->next = *(const ump_ref *)(const void *)((const char *)walk->node + head->link);
@@ -84,13 +85,52 @@ static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, unsi
     return true;
 }
 
+UMP_API void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, bool reissued);
+
+static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size,
+                             unsigned access, unsigned cell)
+{
+    const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
+
+    if (walk->going && walk->ref) {
+        const uint32_t open = __atomic_load_n(&head->open[0], __ATOMIC_ACQUIRE);
+        const bool reissued = ump_walk_cells_[cell] == (uintptr_t)walk->node + 1;
+
+        if (UMP_RARELY_(reissued || head->careful || !ump_can_link_(head, open, walk->ref) ||
+                        !ump_walk_undisturbed_(walk, head->link))) {
+            struct ump_walk_ copy = *walk; /* so that the walk itself can stay in registers */
+
+            ump_resume_(pool, &copy, reissued);
+            *walk = copy;
+        }
+    }
+
+    const bool going = ump_step_safe_(pool, walk, size, access);
+
+    ump_walk_cells_[cell] = going ? (uintptr_t)walk->node : 0;
+    return going;
+}
+
 /**
- * Runs the next statement with `type *var` at each node of the list in turn. A const `type` asks
- * only to read. It steps by ref, and reads the link before the body runs, so the body may free its
- * node or launch. It runs no turn in a lost pool. UMP_REF(var) is the node's ref.
+ * Runs the next statement with `type *var` at each node of the list in turn, as the loop
+ * `for (var = head; var; var = var->next)` does. So it sees later nodes that the body inserts or
+ * removes. If the body unlinks, moves or frees its own node, the walk resumes at that node's old
+ * place. The body may launch. The list is read again at each step, so it must outlast the walk.
+ *
+ * A const `type` asks only to read. UMP_REF(var) is the node's ref. In a lost pool the loop logs an
+ * error and ends.
  */
 #define UMP_FOREACH(type, var, pool, list) \
-    UMP_WALK_(type, var, list, ump_step_(pool, &var##_walk_, UMP_ACCESS_OF_(type)))
+    UMP_WALK_(type, var, list,             \
+              ump_step_(pool, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type), UMP_CELL_))
+
+/**
+ * The same, but it reads each link before the body runs. It does not visit a node that the body
+ * inserts right behind its own, and the body must not remove the next node.
+ */
+#define UMP_FOREACH_SAFE(type, var, pool, list) \
+    UMP_WALK_(type, var, list,                  \
+              ump_step_safe_(pool, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type)))
 
 UMP_END_C_
 

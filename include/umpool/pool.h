@@ -9,6 +9,7 @@
 #ifndef UMPOOL_POOL_H
 #define UMPOOL_POOL_H
 
+#include <umpool/detail/element.h>
 #include <umpool/view.h>
 
 UMP_BEGIN_C_
@@ -75,8 +76,15 @@ UMP_API ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *
 UMP_HOT_API_ ump_status ump_node_free(struct ump_pool *pool, ump_ref ref);
 
 /** ump_free(pool, ref) is ump_node_free. With one argument it is the heap's function. */
-#define ump_free(...) UMP_THIRD_(__VA_ARGS__, ump_node_free, ump_free, 0)(__VA_ARGS__)
-#define UMP_THIRD_(first, second, third, ...) third
+#define ump_free(...) UMP_THIRD_(__VA_ARGS__, ump_node_free, UMP_FREE_BLOCK_, 0)(__VA_ARGS__)
+#define UMP_FREE_BLOCK_(block) \
+    (ump_free)(                \
+        ((void)sizeof(char[UMP_IS_POOL_(block) ? -1 : 1] /* give ump_free a ref too */), (block)))
+#ifdef __cplusplus
+#define UMP_IS_POOL_(x) (std::is_same<typename std::decay<decltype(x)>::type, ump_pool *>::value)
+#else
+#define UMP_IS_POOL_(x) __builtin_types_compatible_p(__typeof__(x), struct ump_pool *)
+#endif
 
 /** Whether `ref` is a node of the pool. */
 UMP_API bool ump_is_live(struct ump_pool *pool, ump_ref ref);
@@ -84,9 +92,21 @@ UMP_API bool ump_is_live(struct ump_pool *pool, ump_ref ref);
 /** Counts the live nodes, in time proportional to the used range. */
 UMP_API ump_status ump_pool_count(struct ump_pool *pool, uint64_t *count);
 
-/** Copies one whole node out of the pool, or into it, and leaves the pool where it is. */
+/**
+ * Copies one whole node out of the pool, or into it, and leaves the pool where it is.
+ * @return UMP_ERR_INVALID if `node` points to a struct that is smaller than the pool's nodes.
+ */
 UMP_API ump_status ump_node_read(struct ump_pool *pool, ump_ref ref, void *node);
 UMP_API ump_status ump_node_write(struct ump_pool *pool, ump_ref ref, const void *node);
+
+/* The macros pass on the type that `node` points to. */
+UMP_API ump_status ump_node_read_(struct ump_pool *pool, ump_ref ref, void *node, size_t element);
+UMP_API ump_status ump_node_write_(struct ump_pool *pool, ump_ref ref, const void *node,
+                                   size_t element);
+#define ump_node_read(pool, ref, ...) \
+    ump_node_read_(pool, ref, (__VA_ARGS__), UMP_TARGET_((__VA_ARGS__)))
+#define ump_node_write(pool, ref, ...) \
+    ump_node_write_(pool, ref, (__VA_ARGS__), UMP_TARGET_((__VA_ARGS__)))
 
 /**
  * Brings the pool home and gives a view of it, which is good until the next launch that names the
@@ -101,26 +121,28 @@ struct ump_pool_head_ {
     uint32_t open[2]; /* the highest ref that may be read, and written; 0 if the pool is away */
     uint32_t *live;
     uint32_t back_link;
+    bool careful; /* as in a view */
 };
 
-UMP_API void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, unsigned access);
+UMP_API void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, size_t size, unsigned access);
 
-static inline void *ump_at_(struct ump_pool *pool, ump_ref ref, unsigned access)
+static inline void *ump_at_(struct ump_pool *pool, ump_ref ref, size_t size, unsigned access)
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
 
-    if (__builtin_expect(ref - 1 < __atomic_load_n(&head->open[access >> 1], __ATOMIC_ACQUIRE), 1))
-        return head->base + (size_t)ref * head->stride;
-    return ump_at_slow_(pool, ref, access);
+    if (UMP_RARELY_(ref - 1 >= __atomic_load_n(&head->open[access >> 1], __ATOMIC_ACQUIRE) ||
+                    size > head->stride))
+        return ump_at_slow_(pool, ref, size, access);
+    return head->base + (size_t)ref * head->stride;
 }
 
 /**
  * A pointer to a node. It brings the pool home if it is away, and costs one branch if not.
  * A const `type` asks only to read, so the GPU's copy stays good.
- * NULL for UMP_NIL, for a ref beyond the pool, and in a lost pool. With UMPOOL_CHECK=1, also for a
- * ref that is free.
+ * NULL for UMP_NIL, for a ref beyond the pool, for a type larger than the pool's nodes, and in a
+ * lost pool. With UMPOOL_CHECK=1, also for a ref that is free.
  */
-#define UMP_AT(type, pool, ref) ((type *)ump_at_(pool, ref, UMP_ACCESS_OF_(type)))
+#define UMP_AT(type, pool, ref) ((type *)ump_at_(pool, ref, sizeof(type), UMP_ACCESS_OF_(type)))
 
 UMP_END_C_
 

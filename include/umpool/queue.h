@@ -111,6 +111,7 @@ UMP_INLINE_ void ump_tailq_swap_(struct ump_list *one, struct ump_list *other)
 #define UMP_TAILQ_VIEW_(view, type, field) \
     ump_view_through_(view, offsetof(type, field.next), offsetof(type, field.previous))
 
+#define UMP_QUEUE_STEP_(view, ref, type, link) ump_view_follow_(view, ref, offsetof(type, link))
 #define UMP_QUEUE_WALK_(var, first, step) for ((var) = (first); (var) != UMP_NIL; (var) = (step))
 #define UMP_QUEUE_WALK_SAFE_(var, first, step, spare) \
     for ((var) = (first); (var) != UMP_NIL && ((spare) = (step), 1); (var) = (spare))
@@ -143,9 +144,10 @@ UMP_INLINE_ void ump_tailq_swap_(struct ump_list *one, struct ump_list *other)
 
 /** `var` and `spare` are your ump_ref variables. A SAFE body may free or relink its own node. */
 #define UMP_SLIST_FOREACH(var, view, head, type, field) \
-    UMP_QUEUE_WALK_(var, UMP_SLIST_FIRST(head), UMP_SLIST_NEXT(view, var, type, field))
+    UMP_QUEUE_WALK_(var, UMP_SLIST_FIRST(head), UMP_QUEUE_STEP_(view, var, type, field.next))
 #define UMP_SLIST_FOREACH_SAFE(var, view, head, type, field, spare) \
-    UMP_QUEUE_WALK_SAFE_(var, UMP_SLIST_FIRST(head), UMP_SLIST_NEXT(view, var, type, field), spare)
+    UMP_QUEUE_WALK_SAFE_(var, UMP_SLIST_FIRST(head), UMP_QUEUE_STEP_(view, var, type, field.next), \
+                         spare)
 
 /** If the entry is the pool's link and back link, <umpool/list.h> works on a head's `list` too. */
 #define UMP_TAILQ_ENTRY struct { ump_ref next, previous; }
@@ -175,13 +177,15 @@ UMP_INLINE_ void ump_tailq_swap_(struct ump_list *one, struct ump_list *other)
 #define UMP_TAILQ_SWAP(queue, other) ump_tailq_swap_(&(queue)->list, &(other)->list)
 
 #define UMP_TAILQ_FOREACH(var, view, queue, type, field) \
-    UMP_QUEUE_WALK_(var, UMP_TAILQ_FIRST(queue), UMP_TAILQ_NEXT(view, var, type, field))
+    UMP_QUEUE_WALK_(var, UMP_TAILQ_FIRST(queue), UMP_QUEUE_STEP_(view, var, type, field.next))
 #define UMP_TAILQ_FOREACH_SAFE(var, view, queue, type, field, spare) \
-    UMP_QUEUE_WALK_SAFE_(var, UMP_TAILQ_FIRST(queue), UMP_TAILQ_NEXT(view, var, type, field), spare)
+    UMP_QUEUE_WALK_SAFE_(var, UMP_TAILQ_FIRST(queue), UMP_QUEUE_STEP_(view, var, type, field.next), \
+                         spare)
 #define UMP_TAILQ_FOREACH_REVERSE(var, view, queue, type, field) \
-    UMP_QUEUE_WALK_(var, UMP_TAILQ_LAST(queue), UMP_TAILQ_PREV(view, var, type, field))
+    UMP_QUEUE_WALK_(var, UMP_TAILQ_LAST(queue), UMP_QUEUE_STEP_(view, var, type, field.previous))
 #define UMP_TAILQ_FOREACH_REVERSE_SAFE(var, view, queue, type, field, spare) \
-    UMP_QUEUE_WALK_SAFE_(var, UMP_TAILQ_LAST(queue), UMP_TAILQ_PREV(view, var, type, field), spare)
+    UMP_QUEUE_WALK_SAFE_(var, UMP_TAILQ_LAST(queue), UMP_QUEUE_STEP_(view, var, type, field.previous), \
+                         spare)
 /* clang-format on */
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -38,8 +38,10 @@ UMP_API ump_status ump_scan(struct ump_order *order, enum ump_scan_kind kind,
                             struct ump_field to);
 
 /**
- * Stores the result for each list, in the field's type, and waits. An empty list gets the identity.
- * `results` is on the host and has `size` bytes, which must hold ump_order_lists(order) values.
+ * Stores the result for each list, and waits. An empty list gets the identity. `results` is on the
+ * host and has `size` bytes, which must hold ump_order_lists(order) values. Results of another type
+ * than the field's are converted as a ump_column's are, except that an integer sum, which may have
+ * wrapped, is refused.
  */
 UMP_API ump_status ump_reduce(struct ump_order *order, enum ump_operation operation,
                               struct ump_field from, void *results, size_t size);
@@ -64,6 +66,16 @@ UMP_API ump_status ump_reduce_with(struct ump_order *order, const struct ump_ope
 
 UMP_API ump_status ump_reduce_to_owners_with(struct ump_order *order, const struct ump_operator *op,
                                              struct ump_part from, struct ump_part to);
+
+/* The macros pass on the type that `results` points to. */
+UMP_API ump_status ump_reduce_(struct ump_order *order, enum ump_operation operation,
+                               struct ump_field from, void *results, size_t size, size_t element);
+UMP_API ump_status ump_reduce_with_(struct ump_order *order, const struct ump_operator *op,
+                                    struct ump_part from, void *results, size_t size,
+                                    size_t element);
+#define ump_reduce(...) ump_reduce_(__VA_ARGS__, UMP_TARGET_(UMP_BEFORE_LAST_(__VA_ARGS__)))
+#define ump_reduce_with(...) \
+    ump_reduce_with_(__VA_ARGS__, UMP_TARGET_(UMP_BEFORE_LAST_(__VA_ARGS__)))
 
 /** The nodes that a histogram puts in no bin. */
 struct ump_outliers {

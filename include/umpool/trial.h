@@ -90,6 +90,8 @@ UMP_ALWAYS_INLINE_ void ump_trial_free(struct ump_trial *trial, ump_ref ref)
     }
     *ump_view_link_(trial->view, ref, trial->view.link) = trial->slots_.free + UMP_FREED_;
     trial->slots_.free = ref;
+    trial->view.limit_[0] = ref;
+    trial->view.limit_[1]++;
 }
 
 UMP_ALWAYS_INLINE_ bool ump_may_record_(struct ump_trial *trial, uint32_t tally)

@@ -53,6 +53,9 @@ struct ump_backend {
     void (*drop)(struct ump_region *region);
     int (*expose)(struct ump_region *region, size_t bytes);
 
+    /* Gives back the host's memory beyond `bytes`, unless little is exposed there. May be NULL. */
+    void (*trim)(struct ump_region *region, size_t bytes);
+
     /* Changes what differs from the present state. */
     void (*advise)(struct ump_region *region, enum ump_prefer prefer, bool read_mostly);
     int (*move)(struct ump_region *region, const struct ump_transfer *transfer);

@@ -15,6 +15,11 @@ static void destroy(struct ump_region *region)
     ump_pages_release(region->host, region->bytes);
 }
 
-const struct ump_backend ump_backend_host = { .name = "host",
-                                              .create = create,
-                                              .destroy = destroy };
+static void trim(struct ump_region *region, size_t bytes)
+{
+    ump_pages_discard(region->host + bytes, region->bytes - bytes);
+}
+
+const struct ump_backend ump_backend_host = {
+    .name = "host", .create = create, .destroy = destroy, .trim = trim
+};

@@ -52,6 +52,14 @@ static void destroy(struct ump_region *region)
     free(region->piece_ends);
 }
 
+static void trim(struct ump_region *region, size_t bytes)
+{
+    if (region->exposed > 2 * bytes)
+        while (region->exposed > bytes && !unpin_last(region))
+            continue;
+    ump_backend_host.trim(region, ump_max(bytes, region->exposed));
+}
+
 static int hold(struct ump_region *region, size_t bytes)
 {
     struct ump_device *device = region->device;
@@ -154,6 +162,7 @@ const struct ump_backend ump_backend_mirror = {
     .hold = hold,
     .drop = drop,
     .expose = expose,
+    .trim = trim,
     .advise = advise,
     .move = move,
     .keeps_both = keeps_both,

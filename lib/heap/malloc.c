@@ -4,6 +4,7 @@
 #include "heap/runs.h"
 #include "heap/watch.h"
 #include "platform/log.h"
+#include "platform/pages.h"
 
 #include <errno.h>
 #include <string.h>
@@ -125,6 +126,11 @@ bool ump_heap_owns(const void *address)
     const struct ump_unit *unit = ump_unit_find(address);
 
     return unit && atomic_load_explicit(&unit->area, memory_order_relaxed);
+}
+
+__attribute__((constructor)) static void tell_the_checker(void)
+{
+    ump_is_shared_memory = ump_heap_owns;
 }
 
 /* 0 unless a live block starts there. */

@@ -1,25 +1,18 @@
 #include "launch/audit.h"
 
 #include "launch/audit_steps.h"
+#include "platform/pages.h"
 #include "platform/shadow.h"
 #include "pool/hazards.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The views of undeclared uses lead here, so that the kernel lives to be told. */
-#define DECOY_BYTES (64 * UMP_KIB)
 #define UNCHANGED UINT32_MAX
 
-/* By use */
-struct findings {
-    ump_ref bad[UMP_MAX_USES], changed[UMP_MAX_USES];
-};
-
-/* One allocation on the kernel's side. */
+/* One allocation on the GPU. */
 struct ump_audit {
-    char decoy[DECOY_BYTES];
-    struct findings findings;
+    ump_ref changed[UMP_MAX_USES]; /* by use */
     uint32_t digests[];
 };
 
@@ -28,31 +21,17 @@ static bool is_on(const struct ump_party *party)
     return party->member[0].pool->runtime->platform.options.check;
 }
 
-/* Only exact matches count, since padding may hold half of any old pointer. */
-static bool mentions(const char *arguments, size_t bytes, const struct ump_pool *pool)
-{
-    for (size_t at = 0; at + sizeof(void *) <= bytes; at += sizeof(void *)) {
-        const void *word;
-
-        memcpy(&word, arguments + at, sizeof word);
-        ump_shadow_define(&word, sizeof word);
-        if (word == pool || word == pool->head.base)
-            return true;
-    }
-    return false;
-}
-
-ump_status ump_audit_arguments(struct ump_party *party, const void *arguments, size_t bytes)
+/* Fails for a pool that the launch does not declare, or for the base of a view of one. */
+static ump_status check_pools(struct ump_party *party, const void *word)
 {
     struct ump_runtime *runtime = party->member[0].pool->runtime;
     char name[UMP_MESSAGE_SIZE];
     const struct ump_pool *pool;
 
-    if (!is_on(party))
-        return UMP_OK;
     pthread_mutex_lock(&runtime->lock);
     for (pool = runtime->first_pool; pool; pool = pool->next)
-        if (!pool->is_buffer && !ump_party_find(party, pool) && mentions(arguments, bytes, pool))
+        if (!pool->is_buffer && !ump_party_find(party, pool) &&
+            (word == pool || word == pool->head.base))
             break;
     snprintf(name, sizeof name, "%s", pool ? pool->name : "");
     pthread_mutex_unlock(&runtime->lock);
@@ -62,6 +41,45 @@ ump_status ump_audit_arguments(struct ump_party *party, const void *arguments, s
                     "pool '%s': %s has it in its arguments, but does not declare it; add it to "
                     "UMP_USES, and reach it with UMP_VIEW",
                     name, party->name);
+}
+
+static bool is_out_of_reach(const struct ump_party *party, const void *word)
+{
+    struct ump_device *device = party->device;
+    struct ump_whereabouts where = { 0 };
+
+    /* Smaller values are far more likely to be numbers. */
+    if ((uintptr_t)word <= UINT32_MAX || !ump_page_is_resident(word) || ump_is_shared_memory(word))
+        return false;
+    for (unsigned i = 0; i < party->members; i++)
+        if (ump_pool_holds(party->member[i].pool, word))
+            return true;
+    return !device || device->cuda->locate(word, &where) || !where.known;
+}
+
+ump_status ump_audit_arguments(struct ump_party *party, const struct ump_kernel_ *kernel,
+                               const void *arguments)
+{
+    if (!is_on(party) || !kernel->clear_padding)
+        return UMP_OK;
+
+    const size_t bytes = kernel->args_size;
+    const void **words = malloc(bytes);
+    ump_status status = words ? UMP_OK : ump_fail(UMP_ERR_NOMEM, "%s: out of memory", party->name);
+
+    if (words) {
+        kernel->clear_padding(memcpy(words, arguments, bytes));
+        ump_shadow_define(words, bytes);
+    }
+    for (size_t i = 0; !status && i < bytes / sizeof *words; i++)
+        if (!(status = check_pools(party, words[i])) && is_out_of_reach(party, words[i]))
+            status = ump_pool_fail(party->of_use[0]->pool, UMP_ERR_INVALID,
+                                   "%s has the host pointer %p at byte %zu of its arguments, and a "
+                                   "GPU cannot reach it; pass the values, or use a pool or "
+                                   "ump_malloc",
+                                   party->name, words[i], i * sizeof *words);
+    free(words);
+    return status;
 }
 
 static struct ump_runner runner_of(const struct ump_party *party)
@@ -89,7 +107,7 @@ static void run_over_read_only(struct ump_runner *runner, const struct ump_party
 
     for (unsigned use = 0; use < party->uses; use++) {
         d.view = party->of_use[use]->request.view;
-        d.changed = &party->audit->findings.changed[use];
+        d.changed = &party->audit->changed[use];
         ump_step(runner, step, slots_to_digest(party, use), &d);
         d.digests += slots_to_digest(party, use);
     }
@@ -100,70 +118,32 @@ static void release(struct ump_party *party)
     struct ump_device *device = party->device;
 
     /* After a refused step, those before it are still queued. */
-    if (!runner_of(party).on_gpu)
-        free(party->audit);
-    else if (!device->failure && !ump_device_drain(device, &device->main))
+    if (!device->failure && !ump_device_drain(device, &device->main))
         ump_device_note(device, device->cuda->release(party->audit));
     party->audit = NULL;
 }
 
-static bool prepare(struct ump_party *party)
+void ump_audit_open(struct ump_party *party)
 {
     struct ump_runner runner = runner_of(party);
-    struct findings none = { 0 };
-    size_t bytes = sizeof *party->audit;
+    ump_ref none[UMP_MAX_USES];
+    size_t slots = 0;
     void *memory = NULL;
 
-    for (unsigned use = 0; use < party->uses; use++)
-        bytes += slots_to_digest(party, use) * sizeof(uint32_t);
-    if (!runner.on_gpu)
-        memory = malloc(bytes);
-    else if (ump_party_join(party) || party->device->cuda->alloc_device(&memory, bytes))
-        return false;
-    if (!(party->audit = memory))
-        return false;
-    memset(none.changed, 0xff, sizeof none.changed);
-    ump_step_zero(&runner, party->audit->decoy, DECOY_BYTES);
-    run_over_read_only(&runner, party, &audit_digest);
-    if (!ump_step_send(&runner, &party->audit->findings, &none, sizeof none))
-        release(party);
-    return party->audit;
-}
-
-void ump_audit_open(struct ump_party *party, struct ump_view *views)
-{
-    if (!is_on(party) || party->of_use[0]->request.map)
+    for (unsigned use = 0; is_on(party) && use < party->uses; use++)
+        slots += slots_to_digest(party, use);
+    if (!slots)
         return;
-    if (!prepare(party)) {
+    if (!ump_party_join(party) &&
+        !party->device->cuda->alloc_device(&memory, sizeof none + slots * sizeof(uint32_t))) {
+        party->audit = memory;
+        memset(none, 0xff, sizeof none);
+        run_over_read_only(&runner, party, &audit_digest);
+        if (!ump_step_send(&runner, party->audit->changed, none, sizeof none))
+            release(party);
+    }
+    if (!party->audit)
         ump_log(UMP_LOG_WARN, "%s runs unchecked: UMPOOL_CHECK got no memory", party->name);
-        return;
-    }
-    for (unsigned use = 0; use < UMP_MAX_USES; use++) {
-        if (use >= party->uses)
-            views[use] = (struct ump_view){ .base = party->audit->decoy, .back_link = UMP_NO_LINK };
-        views[use].check_ = &party->audit->findings.bad[use];
-    }
-}
-
-static ump_status name_finding(const struct ump_party *party, const struct findings *found,
-                               unsigned use)
-{
-    const ump_ref bad = found->bad[use], changed = found->changed[use];
-    const struct ump_pool *pool = party->of_use[use < party->uses ? use : 0]->pool;
-
-    if (bad && use >= party->uses)
-        return ump_pool_fail(pool, UMP_ERR_INVALID,
-                             "%s used ref %" PRIu32 " of view %u, but declares no such use",
-                             party->name, bad, use);
-    if (bad)
-        return ump_pool_fail(pool, UMP_ERR_NOT_LIVE, "%s used ref %" PRIu32 ", which is %s",
-                             party->name, bad,
-                             bad > pool->slots.max_nodes ? "out of range" : "not live");
-    if (changed != UNCHANGED)
-        return ump_pool_fail(pool, UMP_ERR_INVALID,
-                             "%s wrote to ref %" PRIu32 ", but declared the pool read-only",
-                             party->name, changed);
-    return UMP_OK;
 }
 
 void ump_audit_close(struct ump_party *party)
@@ -172,14 +152,17 @@ void ump_audit_close(struct ump_party *party)
         return;
 
     struct ump_runner runner = runner_of(party);
-    struct findings found;
+    ump_ref changed[UMP_MAX_USES];
 
     /* A bracket's work is on a stream of its own. */
-    if (runner.on_gpu)
-        runner.error = ump_hazards_finish(runner.pool);
+    runner.error = ump_hazards_finish(runner.pool);
     run_over_read_only(&runner, party, &audit_compare);
-    if (ump_step_fetch(&runner, &found, &party->audit->findings, sizeof found))
-        for (unsigned use = 0; use < UMP_MAX_USES && !party->finding; use++)
-            party->finding = name_finding(party, &found, use);
+    if (ump_step_fetch(&runner, changed, party->audit->changed, sizeof changed))
+        for (unsigned use = 0; use < party->uses && !party->finding; use++)
+            if (changed[use] != UNCHANGED)
+                party->finding =
+                    ump_pool_fail(party->of_use[use]->pool, UMP_ERR_INVALID,
+                                  "%s wrote to ref %" PRIu32 ", but declared the pool read-only",
+                                  party->name, changed[use]);
     release(party);
 }

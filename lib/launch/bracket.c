@@ -75,8 +75,8 @@ static ump_status lend(struct loan *loan, struct ump_view *views)
         (status = ump_party_acquire(party, views)))
         return status;
     error = ump_stock(party, NULL);
-    if (!error)
-        ump_audit_open(party, views);
+    if (!error && !(error = ump_party_watch(party, views)))
+        ump_audit_open(party);
     for (unsigned i = 0; i < party->members && !error; i++)
         error =
             ump_hazards_lend(party->member[i].pool, party->member[i].request.access, loan->stream);
@@ -173,6 +173,9 @@ static ump_status take_back(struct loan *loan, int error)
             ump_loss_declare(party->member[i].pool, error);
     ump_audit_close(party);
     ump_party_let_go(party, UMP_SIDE_DEVICE);
+    /* A host that read meanwhile must come by the log again. */
+    for (unsigned i = 0; i < party->members; i++)
+        ump_close_gates(party->member[i].pool);
     return error ? ump_party_explain(party, error) : ump_party_check(party);
 }
 

@@ -11,18 +11,21 @@
 static ump_status run_on_cpu(const struct ump_kernel_ *kernel, struct ump_party *party,
                              struct ump_job_ *job)
 {
+    struct ump_access_log_ relinked = { 0 };
     ump_status status = ump_party_acquire(party, job->view);
 
     if (status)
         return status;
     ump_stock(party, &job->visit);
-    ump_audit_open(party, job->view);
+    ump_party_watch(party, job->view);
     ump_party_hold(party, UMP_SIDE_HOST);
     ump_party_unlock(party);
+    job->view[0].log_ = job->watch_links ? &relinked : job->view[0].log_;
     ump_run_on_cpu(kernel, job, 1);
     ump_party_lock(party);
     ump_party_let_go(party, UMP_SIDE_HOST);
-    ump_audit_close(party);
+    if (relinked.links_changed)
+        ump_pool_note_write(party->of_use[0]->pool, true);
     ump_party_release(party, true);
     return ump_party_check(party);
 }
@@ -43,8 +46,8 @@ static ump_status queue_on_gpu(const struct ump_kernel_ *kernel, struct ump_part
 
     if (!error)
         error = ump_stock(party, &job->visit);
-    if (!error)
-        ump_audit_open(party, job->view);
+    if (!error && !(error = ump_party_watch(party, job->view)))
+        ump_audit_open(party);
 
     bool timed = !error && visited->request.map && ump_pace_start(visited->pool, kernel, route);
 
@@ -73,6 +76,7 @@ static ump_status run(const struct ump_kernel_ *kernel, struct ump_party *party,
     if (status || !visited->used)
         return status;
     job.end_word = (uint32_t)ump_ceil_div(visited->used, 32);
+    job.watch_links = party->of_use[0]->request.watches_links;
     if (party->device && !on_gpu)
         ump_tell_of_cpu_kernel(kernel->name, visited->runtime);
     if (!on_gpu)
@@ -94,7 +98,7 @@ static ump_status launch(const struct ump_kernel_ *kernel, const struct ump_uses
     ump_status status = ump_party_form(&party, kernel->name, uses);
 
     if (status || (status = ump_party_fit(&party, kernel)) ||
-        (status = ump_audit_arguments(&party, args, kernel->args_size)))
+        (status = ump_audit_arguments(&party, kernel, args)))
         return status;
 
     const struct ump_member *visited = party.of_use[0];

@@ -1,5 +1,6 @@
 #include "launch/party.h"
 
+#include "pool/accesses.h"
 #include "pool/check.h"
 #include "pool/hazards.h"
 #include "pool/loss.h"
@@ -182,6 +183,31 @@ void ump_party_release(struct ump_party *party, bool ran)
     }
 }
 
+int ump_party_watch(struct ump_party *party, struct ump_view *views)
+{
+    for (unsigned use = 0; use < party->uses; use++) {
+        struct ump_pool *pool = party->of_use[use]->pool;
+        struct ump_request *request = &party->of_use[use]->request;
+        const bool on_gpu = request->side == UMP_SIDE_DEVICE;
+
+        if (request->map && !(on_gpu && request->watches_links))
+            return 0;
+
+        const int error = on_gpu ? ump_accesses_need_gpu_log(pool) : 0;
+
+        if (error)
+            return error;
+        request->has_log = true;
+        if (!request->map)
+            pool->logging_kernel = party->name;
+        ump_accesses_watch(pool, &views[use], request->access, on_gpu);
+    }
+    for (unsigned use = party->uses; use < UMP_MAX_USES; use++)
+        views[use] =
+            (struct ump_view){ .link = use, .back_link = UMP_NO_LINK, .log_ = views->log_ };
+    return 0;
+}
+
 void ump_party_hold(struct ump_party *party, enum ump_side side)
 {
     for (unsigned i = 0; i < party->members; i++) {
@@ -219,19 +245,29 @@ void ump_party_note(struct ump_party *party, bool began)
 
 ump_status ump_party_check(struct ump_party *party)
 {
-    if (!party->member[0].pool->runtime->platform.options.check)
-        return UMP_OK;
-    for (unsigned i = 0; i < party->members; i++) {
-        struct ump_member *member = &party->member[i];
-        bool on_gpu = member->request.side == UMP_SIDE_DEVICE;
-        int error = on_gpu ? ump_hazards_wait(member->pool, UMP_WRITE) : 0;
+    const bool checks = party->member[0].pool->runtime->platform.options.check;
+    ump_status status = party->finding;
 
+    for (unsigned i = 0; i < party->members; i++) {
+        struct ump_pool *pool = party->member[i].pool;
+        const bool on_gpu = party->member[i].request.side == UMP_SIDE_DEVICE;
+        int error = on_gpu && checks ? ump_hazards_finish(pool) : 0;
+
+        if (!error && on_gpu && checks)
+            error = ump_accesses_settle(pool);
         if (error)
             return ump_party_explain(party, error);
-        ump_close_gates(member->pool);
-        ump_check_close(member->pool);
+
+        /* Without checks a mistake is left to ump_wait on the CPU too, as it must be on a GPU. */
+        const ump_status found = on_gpu && !checks ? UMP_OK : ump_accesses_report(pool);
+
+        if (!checks)
+            continue;
+        status = status ? status : found;
+        ump_close_gates(pool);
+        ump_check_close(pool);
     }
-    return party->finding;
+    return status;
 }
 
 ump_status ump_party_explain(struct ump_party *party, int error)

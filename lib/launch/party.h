@@ -40,6 +40,12 @@ ump_status ump_party_admit(struct ump_party *party, enum ump_side side);
 ump_status ump_party_acquire(struct ump_party *party, struct ump_view *views);
 void ump_party_release(struct ump_party *party, bool ran);
 
+/*
+ * Makes the UMP_MAX_USES views of a user's kernel test their accesses. The pools are acquired.
+ * Returns a CUDA error.
+ */
+int ump_party_watch(struct ump_party *party, struct ump_view *views);
+
 /* Keeps the pools while the locks are not held. */
 void ump_party_hold(struct ump_party *party, enum ump_side side);
 void ump_party_let_go(struct ump_party *party, enum ump_side side);

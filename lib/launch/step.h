@@ -24,10 +24,11 @@ UMP_INLINE_ uint32_t ump_count_bits(uint32_t bits)
     UMP_INLINE_ void name##_body(const args_type *args, uint32_t index)
 
 /* Describes a step whose two entries are written by hand. The CPU's gets the whole range. */
-#define UMP_WHOLE_STEP(name, args_type, cpu_entry)                       \
-    static const struct ump_kernel_                                      \
-        name = { sizeof name,       #name,     UMP_FORM_STEP_,     0, 0, \
-                 sizeof(args_type), cpu_entry, ump_##name##_on_gpu }
+#define UMP_WHOLE_STEP(name, args_type, cpu_entry)                 \
+    static const struct ump_kernel_ name = {                       \
+        sizeof name,       #name,     UMP_FORM_STEP_,      0,   0, \
+        sizeof(args_type), cpu_entry, ump_##name##_on_gpu, NULL    \
+    }
 
 #define UMP_GPU_ENTRY(name) \
     UMP_EXTERN_C_ int ump_##name##_on_gpu(const struct ump_job_ *job) __attribute__((weak))

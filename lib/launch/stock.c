@@ -23,6 +23,7 @@ static int stock_one(struct ump_pool *pool, const struct ump_request *request,
         .cells = (uint64_t *)(memory + layout.cells),
         .chain = layout.chain ? memory + layout.chain : request->view.base,
         .chain_stride = layout.chain ? sizeof(ump_ref) : request->view.stride,
+        .generations = (uint8_t *)memory + layout.generations,
         .ring_cells = request->allocates ? layout.ring_cells : 0,
         .used = pool->used,
         .words = request->allocs ? words : 0,
@@ -38,6 +39,7 @@ static int stock_one(struct ump_pool *pool, const struct ump_request *request,
         ump_prefix_sum(&runner, stock.counts, words + 1, memory + layout.prefix);
         ump_step(&runner, &stock_list, 4 * (size_t)words, &stock);
     }
+    ump_step(&runner, &stock_note_vacant, pool->tracked_slots, &stock);
     ump_step(&runner, &stock_open, ump_max(stock.ring_cells, 1) * UMP_STRIPES_, &stock);
     if (visit) {
         ump_step_copy(&runner, memory + layout.snapshot, stock.live, words * sizeof(uint32_t));

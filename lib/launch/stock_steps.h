@@ -11,6 +11,7 @@ struct stock {
     ump_ref *holes;
     uint64_t *cells;
     char *chain;
+    uint8_t *generations;
     uint32_t used, words, slots, allocs, stripes, ring_cells, chain_stride;
 };
 
@@ -53,6 +54,7 @@ UMP_INLINE_ void open_supply(const struct stock *s)
     supply->ring_cells = s->ring_cells;
     supply->cells = s->cells;
     supply->chain = s->chain;
+    supply->generations = s->generations;
     supply->chain_stride = s->chain_stride;
 }
 
@@ -66,4 +68,11 @@ UMP_STEP(stock_open, struct stock, s, cell)
     }
     if (!cell)
         open_supply(s);
+}
+
+/* For an import: any slot that is vacant now may get another node. */
+UMP_STEP(stock_note_vacant, struct stock, s, slot)
+{
+    if (slot >= s->used || !(s->live[slot / 32] >> slot % 32 & 1))
+        s->generations[slot] = 1;
 }

@@ -19,11 +19,10 @@ static void sum_on_cpu(const struct ump_job_ *job)
 
     for (struct ump_job_ part = *job; part.first_word < job->end_word;
          part.first_word += args.words_per_part) {
-        double total = 0;
+        struct ump_total total = { 0 };
 
         part.end_word = (uint32_t)ump_min(part.first_word + args.words_per_part, job->end_word);
-        UMP_VISIT_(&part, slot,
-                   total += ump_field_value(view.base + slot * view.stride, args.field))
+        UMP_VISIT_(&part, slot, ump_total_add(&total, view.base + slot * view.stride, args.field))
         args.totals[part.first_word / args.words_per_part] = total;
     }
 }
@@ -39,11 +38,11 @@ static const struct ump_kernel_ kernel = { .size = sizeof kernel,
 static int total_on_card(struct ump_pool *pool, struct ump_job_ *job, struct ump_sum_args *args)
 {
     struct ump_device *device = pool->device;
-    size_t bytes = ump_ceil_div(job->end_word, args->words_per_part) * sizeof(double);
+    size_t bytes = ump_ceil_div(job->end_word, args->words_per_part) * sizeof *args->totals;
     struct ump_sum_args on_card = *args;
-    int error = ump_room_scratch(pool, MOST_PARTS * sizeof(double));
+    int error = ump_room_scratch(pool, MOST_PARTS * sizeof *args->totals);
 
-    on_card.totals = (double *)device->scratch;
+    on_card.totals = (struct ump_total *)device->scratch;
     job->arguments = &on_card;
     if (!error)
         error = ump_hazards_join(pool, UMP_READ);
@@ -86,12 +85,15 @@ static ump_status sum_locked(struct ump_pool *pool, struct ump_field field, doub
 {
     ump_status status = ump_admit(pool, UMP_READ);
 
-    if (status || (status = ump_acquire_slots(pool, UMP_READ)))
+    /* Otherwise the sum is queued behind earlier kernels, with no wait before it. */
+    if (!status && (pool->slots_in_flux || pool->suspect == UMP_SUSPECT_HOST || !pool->log_pending))
+        status = ump_acquire_slots(pool, UMP_READ);
+    if (status)
         return status;
 
     uint32_t used = pool->recount ? ump_slots_used(&pool->slots) : pool->used;
     size_t words = ump_ceil_div(used, 32);
-    double totals[MOST_PARTS];
+    struct ump_total totals[MOST_PARTS], all = { 0 };
     struct ump_sum_args args = {
         field, (uint32_t)ump_max(ump_ceil_div(words, MOST_PARTS), LEAST_PART_WORDS), totals
     };
@@ -107,10 +109,14 @@ static ump_status sum_locked(struct ump_pool *pool, struct ump_field field, doub
             return status;
         ump_run_on_cpu(&kernel, &job, args.words_per_part);
     }
-    *sum = 0;
     for (size_t part = 0; part * args.words_per_part < words; part++)
-        *sum += totals[part];
-    return UMP_OK;
+        all = ump_total_plus(all, totals[part]);
+
+    const __int128 high = field.type == UMP_UINT64 ? (__int128)all.high : (int64_t)all.high;
+
+    *sum = all.real + (double)(high * ((int64_t)1 << 32) + all.low);
+    /* The wait is over, so what earlier kernels logged can be told at no cost. */
+    return ump_acquire_slots(pool, UMP_READ);
 }
 
 ump_status ump_sum(struct ump_pool *pool, struct ump_field field, double *sum)

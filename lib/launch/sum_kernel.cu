@@ -8,17 +8,18 @@ using namespace ump_detail;
 static __global__ void __launch_bounds__(block_threads)
     sum_kernel(ump_view view, unsigned end_word, ump_sum_args args)
 {
-    using reduce = cub::BlockReduce<double, block_threads>;
+    using reduce = cub::BlockReduce<ump_total, block_threads>;
     __shared__ reduce::TempStorage storage;
     const unsigned first = blockIdx.x * args.words_per_part, lane = threadIdx.x % 32;
     const unsigned end = min(first + args.words_per_part, end_word);
-    double total = 0;
+    ump_total total = {};
 
 #pragma unroll 4
     for (unsigned word = first + threadIdx.x / 32; word < end; word += block_warps)
         if (view.live[word] >> lane & 1)
-            total += ump_field_value(UMP_VIEW_AT(const char, view, word * 32 + lane), args.field);
-    total = reduce(storage).Sum(total);
+            ump_total_add(&total, view.base + (size_t)(word * 32 + lane) * view.stride, args.field);
+    total = reduce(storage).Reduce(total,
+                                   [](ump_total a, ump_total b) { return ump_total_plus(a, b); });
     if (threadIdx.x == 0)
         args.totals[blockIdx.x] = total;
 }

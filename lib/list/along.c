@@ -1,6 +1,6 @@
 /* The launch of a UMP_ALONG. */
 #include "launch/stock.h"
-#include "list/task.h"
+#include "list/freshness.h"
 #include <umpool/along.h>
 
 static ump_status run(struct ump_task *task, void *arguments)
@@ -22,7 +22,7 @@ static ump_status launch(const struct ump_kernel_ *kernel, struct ump_order *ord
                              .kernel = kernel,
                              .arguments = args,
                              .prefers_gpu = true,
-                             .alters_links = true };
+                             .alters_links = uses->use[0].flags != UMP_READ || uses->use[1].pool };
 
     if (!order)
         return ump_null_argument_in(kernel->name);
@@ -30,7 +30,7 @@ static ump_status launch(const struct ump_kernel_ *kernel, struct ump_order *ord
         return ump_pool_fail(order->lists.pool, UMP_ERR_INVALID,
                              "%s: the order is of this pool, so it must be the first use",
                              kernel->name);
-    return ump_task_run(&task, (void *)args);
+    return ump_run_fresh(&task, (void *)args);
 }
 
 ump_status ump_launch_along_(const struct ump_kernel_ *kernel, struct ump_order *order,

@@ -1,7 +1,7 @@
 /* Gathers and scatters columns. An array that the task's side cannot reach goes through scratch. */
 #include "list/arrays_steps.h"
+#include "list/freshness.h"
 #include "list/parts.h"
-#include "list/task.h"
 #include <inttypes.h>
 
 struct move {
@@ -24,13 +24,11 @@ static void lay_out(struct ump_task *task, void *data)
     struct move *move = data;
 
     for (uint32_t i = 0; i < move->transfer.columns; i++) {
-        const struct ump_column *column = &move->columns[i];
+        struct column *column = &move->transfer.column[i];
 
-        move->transfer.column[i].offset = (uint32_t)column->part.offset;
-        move->transfer.column[i].size = (uint32_t)column->part.size;
-        move->transfer.column[i].array =
-            is_staged(task, move, i) ? ump_task_take(task, task->arrays.length * column->part.size)
-                                     : column->array;
+        column->array = is_staged(task, move, i)
+                            ? ump_task_take(task, task->arrays.length * (size_t)column->width)
+                            : move->columns[i].array;
     }
 }
 
@@ -57,7 +55,7 @@ static ump_status copy_staged(struct ump_task *task, const struct move *move)
     ump_status status = UMP_OK;
 
     for (uint32_t i = 0; i < move->transfer.columns && !status; i++) {
-        const size_t bytes = task->arrays.length * move->columns[i].part.size;
+        const size_t bytes = task->arrays.length * (size_t)move->transfer.column[i].width;
         void *staged = move->transfer.column[i].array, *array = move->columns[i].array;
         void *to = move->scatters ? staged : array, *from = move->scatters ? array : staged;
 
@@ -130,6 +128,33 @@ static ump_status follow_stream(struct move *move)
     return error ? fail_in_cuda(move, error) : UMP_OK;
 }
 
+static ump_status match_types(const struct move *move, const struct ump_column *given,
+                              struct column *column)
+{
+    const size_t member = given->part.element_, array = given->element_, size = given->part.size;
+    const size_t from = move->scatters ? array : member, to = move->scatters ? member : array;
+
+    *column = (struct column){ .offset = (uint32_t)given->part.offset,
+                               .size = (uint32_t)size,
+                               .width = (uint32_t)size };
+
+    ump_status status =
+        ump_conversion_between(move->call, move->pool, from, to, &column->conversion);
+
+    if (!status && column->conversion.from) {
+        column->width = (uint32_t)(size / (member / 4) * (array / 4));
+        return ump_part_check(move->call, move->pool, given->part, member / 4);
+    }
+    /* An array of numbers may take a struct of them apart, but an array of structs must match. */
+    if (!status && array &&
+        (array % 4 == UMP_COMPOUND_ && array != member ? size != array / 4 : size % (array / 4)))
+        return ump_pool_fail(move->pool, UMP_ERR_INVALID,
+                             "%s: the member at offset %zu has %zu bytes, but its array has "
+                             "elements of %zu",
+                             move->call, given->part.offset, size, array / 4);
+    return status;
+}
+
 static ump_status check_columns(struct move *move, const struct ump_order *order, size_t count,
                                 size_t capacity)
 {
@@ -148,6 +173,8 @@ static ump_status check_columns(struct move *move, const struct ump_order *order
             return ump_null_argument_in(move->call);
         status = move->scatters ? ump_part_check_output(move->call, order, move->pool, c->part, 1)
                                 : ump_part_check(move->call, move->pool, c->part, 1);
+        if (!status)
+            status = match_types(move, c, &move->transfer.column[c - move->columns]);
         move->uses_cuda |= c->on_device && length;
     }
     move->transfer.columns = (uint32_t)count;
@@ -165,8 +192,10 @@ static ump_status start(struct move *move, struct ump_order *order, size_t count
     move->pool = order->lists.pool;
 
     const struct ump_device *device = move->pool->device;
-    ump_status status = check_columns(move, order, count, capacity);
+    ump_status status = ump_order_refresh(move->call, order);
 
+    if (!status)
+        status = check_columns(move, order, count, capacity);
     if (!status && move->uses_cuda)
         status = follow_stream(move);
     if (!status && (move->uses_cuda || (device && !device->failure && ump_order_length(order))))

@@ -1,7 +1,7 @@
 /* Compaction. All that can be refused is, before the first write. */
 #include "launch/prefix.h"
 #include "list/compact_steps.h"
-#include "list/task.h"
+#include "list/freshness.h"
 #include "platform/pages.h"
 #include "pool/declared.h"
 #include <inttypes.h>
@@ -24,7 +24,7 @@ struct work {
     void *prefix_room;
     struct ump_link *links; /* those to rewrite, and then those only to check */
     size_t to_rewrite, to_check;
-    bool wants_moves, closed_holes;
+    bool wants_moves;
     struct ump_moves *moves;
     ump_status refusal; /* the task is not told, so that the order stays good */
 };
@@ -36,6 +36,7 @@ static void lay_out(struct ump_task *task, void *data)
     const size_t slots = task->view[0].slots;
 
     c->bad = UMP_TAKE(task, struct bad_link, 1);
+    c->loose = UMP_TAKE(task, struct loose_ends, 1);
     c->moved = UMP_TAKE(task, ump_ref, slots);
     c->source = UMP_TAKE(task, ump_ref, slots);
     c->copy = ump_task_take(task, (slots + 1) * ump_max(task->view[0].stride, sizeof *c->counts));
@@ -118,6 +119,34 @@ static void plan_moves(struct ump_runner *runner, struct compaction *c, void *pr
     ump_step(runner, &compact_place_strays, slots, c);
 }
 
+/* With no map, the caller could not mend the head and the tail of a list that only it knows. */
+static ump_status refuse_unknown_lists(struct ump_task *task, struct work *work)
+{
+    struct ump_runner *runner = &task->runner;
+    struct compaction *c = &work->compaction;
+    struct loose_ends loose = { UINT32_MAX, UINT32_MAX };
+
+    if (work->wants_moves || c->view.link == UMP_NO_LINK || c->live == c->order.length)
+        return UMP_OK;
+    c->followed = (uint8_t *)c->copy;
+    c->declared = c->followed + c->view.slots;
+    ump_step_zero(runner, c->followed, 2 * (size_t)c->view.slots);
+    ump_step_send(runner, c->loose, &loose, sizeof loose);
+    ump_step(runner, &compact_mark_followed, c->view.slots, c);
+    for (size_t i = 0; i < work->to_rewrite; i++) {
+        aim_at(c, task, &work->links[i]);
+        ump_step(runner, &compact_mark_declared, c->holders.slots, c);
+    }
+    ump_step(runner, &compact_find_loose_ends, c->view.slots, c);
+    if (!ump_step_fetch(runner, &loose, c->loose, sizeof loose) || loose.head == UINT32_MAX ||
+        loose.moves == UINT32_MAX)
+        return UMP_OK;
+    return ump_pool_fail(runner->pool, UMP_ERR_INVALID,
+                         "%s: ref %" PRIu32 " starts a list whose head it does not know; add that "
+                         "list to the order, or ask for the map and apply ump_moved",
+                         task->party.name, loose.head);
+}
+
 static void step_through_pieces(struct ump_runner *runner, const struct ump_kernel_ *step,
                                 struct compaction *c)
 {
@@ -148,8 +177,6 @@ static void move(struct ump_task *task, struct work *work)
     step_through_pieces(runner, &compact_write_back, c);
     ump_step(runner, &compact_bitmap, ump_ceil_div(c->view.slots, 32), c);
     ump_step(runner, &compact_order, c->order.length, c);
-    runner->pool->relinks += task->runner.committed;
-    runner->pool->compactions += task->runner.committed;
 }
 
 static ump_status run(struct ump_task *task, void *data)
@@ -168,8 +195,10 @@ static ump_status run(struct ump_task *task, void *data)
     if (task->order)
         c->heads = ump_task_heads(task);
     plan_moves(&task->runner, c, work->prefix_room);
+    work->refusal = refuse_unknown_lists(task, work);
+    if (work->refusal)
+        return UMP_OK;
     move(task, work);
-    work->closed_holes = c->live + (size_t)1 < c->view.slots;
     if (task->order)
         ump_task_return_heads(task);
     if (work->moves)
@@ -232,7 +261,7 @@ static ump_status compact(const char *call, struct ump_pool *pool, struct ump_or
     if (!status)
         status = check_heads(&task);
     if (!status)
-        status = ump_task_run(&task, &work);
+        status = ump_run_fresh(&task, &work);
     if (!status)
         status = work.refusal;
     free(work.links);
@@ -244,10 +273,13 @@ static ump_status compact(const char *call, struct ump_pool *pool, struct ump_or
         return status;
 
     /* The nodes have moved, so a failure of these is left for the next call to report. */
-    if (work.closed_holes)
-        ump_open_slots(pool, UMP_READ); /* finds the used range, so that launches cover no more */
-    if (order && order->lists.owners == pool)
-        ump_order_update(order); /* a list's index is its owner's ref */
+    const bool shrank = order && work.compaction.live < order->slots / 8;
+
+    if (work.compaction.live + (size_t)1 < work.compaction.view.slots || shrank)
+        ump_pool_trim(pool); /* which finds the used range too, so that launches cover no more */
+    /* A list's index is its owner's ref, and a new ranking fits the order's memory to the pool. */
+    if (order && (order->lists.owners == pool || shrank))
+        ump_order_update(order);
     return UMP_OK;
 }
 

@@ -13,6 +13,12 @@ struct bad_link {
     uint32_t offset;
 };
 
+/* The lowest ref of each kind among the nodes outside the order, or UINT32_MAX. */
+struct loose_ends {
+    ump_ref head;  /* no known link leads to it */
+    ump_ref moves; /* it is such a head, or a tail that no declared link leads to, and it moves */
+};
+
 struct compaction {
     struct ump_view view;
     struct ump_order_view order; /* all zero if there is none */
@@ -29,6 +35,11 @@ struct compaction {
     struct ump_view holders;
     uint32_t offset, count;
     struct bad_link *bad;
+
+    /* By slot, in the memory of `copy`: whether the config's link, or a declared one, leads there
+     */
+    uint8_t *followed, *declared;
+    struct loose_ends *loose;
 
     uint32_t first;         /* the index in `source` at which this batch starts */
     uint32_t width, pieces; /* of a piece in bytes, and how many a node has */
@@ -93,6 +104,34 @@ UMP_STEP(compact_map_ranks, struct compaction, c, slot)
 UMP_INLINE_ ump_ref moved(const struct compaction *c, ump_ref old)
 {
     return old < c->view.slots ? c->moved[old] : UMP_NIL;
+}
+
+UMP_INLINE_ bool is_stray(const struct compaction *c, ump_ref slot)
+{
+    return c->moved[slot] > c->order.length;
+}
+
+UMP_STEP(compact_mark_followed, struct compaction, c, slot)
+{
+    if (is_stray(c, slot) && ump_view_live(c->view, ump_view_next(c->view, slot)))
+        c->followed[ump_view_next(c->view, slot)] = true;
+}
+
+UMP_STEP(compact_mark_declared, struct compaction, c, slot)
+{
+    for (uint32_t i = 0; i < c->count && ump_view_live(c->holders, slot); i++)
+        c->declared[ump_view_link_(c->holders, slot, c->offset)[i]] = true;
+}
+
+UMP_STEP(compact_find_loose_ends, struct compaction, c, slot)
+{
+    if (!is_stray(c, slot) || c->declared[slot])
+        return;
+    if (!c->followed[slot])
+        ump_atomic_min_u32(&c->loose->head, slot);
+    if (c->moved[slot] != slot &&
+        (!c->followed[slot] || !ump_view_live(c->view, ump_view_next(c->view, slot))))
+        ump_atomic_min_u32(&c->loose->moves, slot);
 }
 
 UMP_STEP(compact_rewrite_links, struct compaction, c, slot)

@@ -1,6 +1,7 @@
 /* Finds the first node that matches. */
 #include "launch/field.h"
 #include "list/find_steps.h"
+#include "list/freshness.h"
 #include "list/predicate.h"
 #include <math.h>
 #include <umpool/scan.h>
@@ -106,7 +107,7 @@ ump_status ump_find(struct ump_order *order, uint32_t start, struct ump_field fi
     if (status)
         return status;
     aim(&find.search, comparison, value);
-    status = ump_task_run(&task, &find);
+    status = ump_run_fresh(&task, &find);
     if (!status)
         *rank = find.rank;
     return status;
@@ -121,7 +122,7 @@ ump_status ump_find_if(struct ump_order *order, uint32_t start, struct ump_predi
     ump_status status = rank ? ump_predicate_adopt(&task, &predicate) : ump_null_argument();
 
     if (!status)
-        status = ump_task_run(&task, &find);
+        status = ump_run_fresh(&task, &find);
     if (rank)
         *rank = status ? UMP_NO_RANK : find.rank;
     return status;

@@ -1,17 +1,13 @@
 /*
- * Whether an order still matches its lists. It is trusted while nothing else could have written
- * its pools. Otherwise it is compared with the links, which costs a pass, but only if a stale one
- * could lose nodes or reach past the pool, or with UMPOOL_CHECK.
+ * Keeps an order in step with its lists. It is trusted while nothing can have changed a link or a
+ * head. Otherwise it is compared with them, which costs a pass, and ranked again if they differ.
  */
 #pragma once
 
 #include "list/task.h"
 
-/* Before the pools are prepared. Refuses an order that is known to be stale. */
-ump_status ump_freshness_admit(const struct ump_task *task, bool *trusted);
+/* For calls that must know the order's size before they run their task. NULL is ignored. */
+ump_status ump_order_refresh(const char *call, struct ump_order *order);
 
-/* With the pools acquired. */
-ump_status ump_freshness_check(struct ump_task *task, bool *trusted);
-
-/* After the algorithm has run. */
-void ump_freshness_record(const struct ump_task *task, bool succeeded, bool trusted);
+/* Refreshes the task's order, if it has one, and runs the task. */
+ump_status ump_run_fresh(struct ump_task *task, void *data);

@@ -50,7 +50,6 @@ static ump_status run(struct ump_task *task, void *data)
     task->arrays.length = result.length;
     ump_weave_firsts(task);
     ump_weave(task, g->radix.pairs.values);
-    runner->pool->relinks += task->runner.committed;
     return UMP_OK;
 }
 

@@ -1,6 +1,6 @@
 #include "list/histogram.h"
 
-#include "list/task.h"
+#include "list/freshness.h"
 #include <inttypes.h>
 #include <math.h>
 #include <umpool/scan.h>
@@ -74,7 +74,7 @@ ump_status ump_histogram(struct ump_order *order, struct ump_field field, double
 
     h.counts = counts;
     if (!status)
-        status = ump_task_run(&task, &h);
+        status = ump_run_fresh(&task, &h);
     if (!status && outliers)
         *outliers = (struct ump_outliers){ h.outliers[COUNT_BELOW], h.outliers[COUNT_ABOVE],
                                            h.outliers[COUNT_NAN] };

@@ -4,9 +4,7 @@
 #include "launch/step.h"
 #include "pool/buffer.h"
 #include "pool/loss.h"
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* After this many single words, fetching all is likely to be the cheaper way. */
 #define MOST_FETCHES 64
@@ -40,11 +38,12 @@ ump_status ump_order_start_empty(const char *call, const struct ump_lists *lists
 {
     const ump_status status = ump_lists_check(call, lists);
 
-    *order = status ? NULL : calloc(1, sizeof **order);
+    *order = status ? NULL : calloc(1, sizeof **order + lists->count * sizeof(ump_ref));
     if (!*order)
         return status ? status
                       : ump_pool_fail(lists->pool, UMP_ERR_NOMEM, "%s: out of memory", call);
     (*order)->lists = *lists;
+    (*order)->heads = (ump_ref *)(*order + 1);
     return UMP_OK;
 }
 
@@ -96,8 +95,9 @@ ump_status ump_order_resize(struct ump_order *order, uint32_t slots, uint32_t li
     order->list_count = list_count;
 
     const size_t bytes = ump_order_bytes(order);
+    const size_t had = order->buffer ? order->buffer->nodes.bytes : 0;
 
-    if (order->buffer && order->buffer->nodes.bytes >= bytes && !order->buffer->lost_by)
+    if (had >= bytes && had <= 8 * bytes + UMP_BLOCK && !order->buffer->lost_by)
         return UMP_OK;
 
     /* Addresses cost little, and a list that has grown once is likely to again. */
@@ -160,36 +160,11 @@ static bool read_word(struct ump_order *order, size_t offset, uint32_t index, ui
     return !status;
 }
 
-/* Only this node is compared, which ends no pointer's life and keeps a loop of calls linear. */
-static bool is_stale_at(struct ump_order *order, uint32_t rank, ump_ref ref)
-{
-    struct ump_pool *pool = order->lists.pool;
-    char *node = malloc(pool->head.stride);
-    ump_ref next = UMP_NIL;
-    uint32_t firsts;
-    bool stale = !ump_is_live(pool, ref);
-
-    if (!stale && node && !ump_node_read(pool, ref, node) &&
-        read_word(order, offsets_of(order).firsts, (rank + 1) / 32, &firsts) &&
-        (firsts >> (rank + 1) % 32 & 1 || read_word(order, 0, rank + 1, &next)))
-        stale = memcmp(node + pool->head.link, &next, sizeof next) != 0;
-    free(node);
-    if (stale)
-        (void)ump_pool_fail(pool, UMP_ERR_STALE,
-                            "a look-up: the order is stale, as ref %" PRIu32
-                            " has been freed or relinked; call ump_order_update",
-                            ref);
-    return stale;
-}
-
 ump_ref ump_order_nth(struct ump_order *order, uint32_t rank)
 {
     ump_ref ref;
 
-    if (rank >= ump_order_length(order) || !read_word(order, 0, rank, &ref))
-        return UMP_NIL;
-    return order->buffer->runtime->platform.options.check && is_stale_at(order, rank, ref) ? UMP_NIL
-                                                                                           : ref;
+    return rank < ump_order_length(order) && read_word(order, 0, rank, &ref) ? ref : UMP_NIL;
 }
 
 uint32_t ump_order_rank(struct ump_order *order, ump_ref ref)

@@ -9,10 +9,14 @@ struct ump_order {
     struct ump_lists lists;
     struct ump_pool *buffer; /* holds the arrays */
     uint32_t length, list_count, slots;
-    uint32_t reach;   /* every ref in the arrays is below this */
-    bool whole;       /* the arrays are filled in */
-    uint64_t relinks; /* the pool's, when they were */
-    uint64_t writes;  /* to the pool and the owners, when the links last matched the arrays */
+    bool whole; /* the arrays are filled in */
+    uint64_t rankings;
+
+    /* As they were when the lists last matched the arrays */
+    uint64_t link_writes;  /* the pool's */
+    uint64_t owner_writes; /* the owners' `writes` */
+    ump_ref *heads;        /* those of an array of lists, which can change with no call at all */
+
     unsigned fetches; /* of single words since then; for the buffer's lock */
 };
 

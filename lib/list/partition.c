@@ -1,5 +1,6 @@
 /* Partitioning and removing. A prefix sum of the predicate's answers gives each node its place. */
 #include "launch/prefix.h"
+#include "list/freshness.h"
 #include "list/partition_steps.h"
 #include "list/predicate.h"
 #include "list/weave.h"
@@ -10,6 +11,7 @@ struct work {
     struct parting parting;
     void *prefix_room;
     struct ump_list removed;
+    ump_status refusal; /* the task is not told, so that the order stays good */
 };
 
 static void lay_out(struct ump_task *task, void *data)
@@ -49,13 +51,32 @@ static ump_status partition(struct ump_task *task, void *data)
     return UMP_OK;
 }
 
+static bool can_append(struct ump_task *task, struct work *work)
+{
+    struct parting *p = &work->parting;
+    struct ump_list ends;
+
+    p->view = task->view[0];
+    p->order = task->arrays;
+    p->onto = work->removed;
+    if (!p->onto.head && !p->onto.tail)
+        return true;
+    ump_step(&task->runner, &part_check_onto, 1, p);
+    if (ump_step_fetch(&task->runner, &ends, p->ends, sizeof ends) && !ends.head)
+        work->refusal = ump_pool_fail(task->runner.pool, UMP_ERR_INVALID,
+                                      "%s appends to `removed`, which must be UMP_LIST_INIT or a "
+                                      "list of live nodes outside the order",
+                                      task->party.name);
+    return !work->refusal;
+}
+
 static ump_status take_out(struct ump_task *task, void *data)
 {
     struct work *work = data;
     struct ump_runner *runner = &task->runner;
     const struct parting *p = &work->parting;
 
-    if (!count_passes(task, work))
+    if (!can_append(task, work) || !count_passes(task, work))
         return UMP_OK;
     ump_step(runner, &part_from_lists, p->order.length, p);
     ump_step(runner, &part_shorten_lists, p->order.lists + (size_t)1, p);
@@ -80,7 +101,7 @@ static ump_status run(const struct ump_algorithm *algorithm, struct ump_order *o
     task.changes_slots = frees;
     /* A list goes with its owner. */
     task.alters_links = frees && order && order->lists.owners == order->lists.pool;
-    return status ? status : ump_task_run(&task, work);
+    return status ? status : ump_run_fresh(&task, work);
 }
 
 ump_status ump_order_partition(struct ump_order *order, struct ump_predicate predicate,
@@ -113,11 +134,13 @@ ump_status ump_order_remove_if(struct ump_order *order, struct ump_predicate pre
             "%s: the list for the removed nodes is one of the order's, or lies in a node",
             __func__);
 
+    work.removed = *removed;
+
     const ump_status status = run(&algorithm, order, false, &work);
 
     if (!status)
         *removed = work.removed;
-    return status;
+    return status ? status : work.refusal;
 }
 
 ump_status ump_order_free_if(struct ump_order *order, struct ump_predicate predicate)

@@ -8,6 +8,7 @@ struct parting {
     uint32_t *before;      /* how many nodes pass before each rank, and before the length */
     ump_ref *nth;          /* the new one. Nodes that are removed follow those that stay. */
     struct ump_list *ends; /* of the removed nodes */
+    struct ump_list onto;  /* the list that they are appended to */
     uint32_t passed;
 };
 
@@ -38,6 +39,21 @@ UMP_STEP(part_shorten_lists, struct parting, p, list)
     p->order.starts_[list] -= p->before[p->order.starts_[list]];
 }
 
+UMP_INLINE_ bool is_outside(const struct parting *p, ump_ref ref)
+{
+    return ump_view_live(p->view, ref) && ump_order_view_rank(p->order, ref) == UMP_NO_RANK;
+}
+
+/* Copies `onto` to `ends` if it is a list that nodes can be appended to, and else clears that. */
+UMP_STEP(part_check_onto, struct parting, p, only)
+{
+    const bool sound = is_outside(p, p->onto.head) && is_outside(p, p->onto.tail) &&
+                       ump_view_next(p->view, p->onto.tail) == UMP_NIL;
+
+    p->ends[only].head = sound ? p->onto.head : UMP_NIL;
+    p->ends[only].tail = sound ? p->onto.tail : UMP_NIL;
+}
+
 UMP_STEP(part_link_removed, struct parting, p, i)
 {
     const ump_ref *at = &p->nth[p->order.length - p->passed + i];
@@ -45,9 +61,11 @@ UMP_STEP(part_link_removed, struct parting, p, i)
 
     *ump_view_link_(p->view, *at, p->view.link) = last ? UMP_NIL : at[1];
     if (p->view.back_link != UMP_NO_LINK)
-        *ump_view_link_(p->view, *at, p->view.back_link) = first ? UMP_NIL : at[-1];
+        *ump_view_link_(p->view, *at, p->view.back_link) = first ? p->onto.tail : at[-1];
+    if (first && p->onto.tail)
+        *ump_view_link_(p->view, p->onto.tail, p->view.link) = *at;
     if (first)
-        p->ends->head = *at;
+        p->ends->head = p->onto.head ? p->onto.head : *at;
     if (last)
         p->ends->tail = *at;
 }

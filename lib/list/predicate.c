@@ -3,6 +3,7 @@
 ump_status ump_predicate_adopt(struct ump_task *task, const struct ump_predicate *predicate)
 {
     task->kernel = predicate->kernel_;
+    task->arguments = &predicate->call_;
     if (!task->kernel)
         return ump_fail(UMP_ERR_INVALID,
                         "%s: the predicate is empty; call the function that UMP_PREDICATE defines",

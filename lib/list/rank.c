@@ -1,4 +1,6 @@
 /* Builds an order. rank_steps.h has the method. */
+#include "list/rank.h"
+
 #include "launch/prefix.h"
 #include "list/damage.h"
 #include "list/invert.h"
@@ -98,18 +100,19 @@ static ump_status run(struct ump_task *task, void *data)
     return UMP_OK;
 }
 
-static ump_status rank(const char *call, struct ump_order *order)
+ump_status ump_rank(const char *call, struct ump_order *order, const uint64_t *rankings)
 {
     const struct ump_algorithm algorithm = { call, UMP_ORDER_BUILDS, lay_out, run };
     struct ump_task task = ump_task_over(&algorithm, order, UMP_READ);
     struct work work = { 0 };
 
+    task.only_at = rankings;
     return ump_task_run(&task, &work);
 }
 
 ump_status ump_order_update(struct ump_order *order)
 {
-    return rank(__func__, order);
+    return ump_rank(__func__, order, NULL);
 }
 
 ump_status ump_order_create(struct ump_lists lists, struct ump_order **created)
@@ -123,7 +126,7 @@ ump_status ump_order_create(struct ump_lists lists, struct ump_order **created)
 
     if (status)
         return status;
-    status = rank(__func__, order);
+    status = ump_rank(__func__, order, NULL);
     if (status)
         ump_order_destroy(order);
     else

@@ -1,10 +1,10 @@
 /* Scans and reductions. <umpool/detail/tiles.h> has the method. */
 #include "launch/field.h"
+#include "list/freshness.h"
 #include "list/number.h"
 #include "list/operations.h"
 #include "list/parts.h"
 #include "list/scan_steps.h"
-#include "list/task.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -26,6 +26,7 @@ struct scan {
     struct ump_part from, to;
     void *results; /* the user's array */
     bool to_owners;
+    struct ump_conversion conversion; /* of the results */
 
     /* Level 0 is of the nodes, and each other one of the totals of the level before. */
     struct ump_pass_ level[MOST_LEVELS];
@@ -33,6 +34,11 @@ struct scan {
     size_t firsts_bytes; /* of all the total_firsts, which lie together */
     char *staged;        /* the results, on the GPU */
 };
+
+static size_t result_size(const struct scan *scan)
+{
+    return scan->conversion.to ? ump_type_size(scan->conversion.to) : scan->op.size_;
+}
 
 static uint32_t tiles_before_last(const struct scan *scan, uint32_t count)
 {
@@ -59,7 +65,8 @@ static void lay_out(struct ump_task *task, void *data)
     scan->level[0].dense = scan->kind == UMP_PASS_ENDS_ || (on_gpu && size <= WORTH_COPYING)
                                ? ump_task_take(task, task->arrays.length * size)
                                : NULL;
-    scan->staged = ump_task_take(task, on_gpu && scan->results ? task->arrays.lists * size : 0);
+    scan->staged =
+        ump_task_take(task, on_gpu && scan->results ? task->arrays.lists * result_size(scan) : 0);
 }
 
 static void run_pass(struct ump_task *task, const struct scan *scan, struct ump_pass_ *pass,
@@ -99,15 +106,20 @@ static void run_levels(struct ump_task *task, struct scan *scan)
 
 static void harvest(struct ump_task *task, const struct scan *scan)
 {
-    const size_t size = scan->op.size_;
+    const size_t size = result_size(scan);
     const bool staged = task->runner.on_gpu && !scan->to_owners;
     struct harvest h = { .order = task->arrays,
                          .results = { staged ? scan->staged : scan->results, NULL, (uint32_t)size,
                                       task->arrays.lists },
                          .dense = scan->level[0].dense,
-                         .size = size };
+                         .size = scan->op.size_,
+                         .result_size = size,
+                         .conversion = scan->conversion };
 
-    memcpy(h.identity, scan->op.identity_, size);
+    if (scan->conversion.from)
+        ump_convert(h.identity, scan->op.identity_, scan->conversion);
+    else
+        memcpy(h.identity, scan->op.identity_, size);
     if (scan->to_owners) {
         h.results = ump_task_heads(task);
         if (h.results.count)
@@ -137,6 +149,8 @@ static ump_status check_part(const struct scan *scan, const struct ump_pool *poo
             pool, UMP_ERR_INVALID,
             "%s: the part at offset %zu has %zu bytes, but the values of %s have %zu", scan->call,
             part.offset, part.size, scan->op.kernel_->name, scan->op.size_);
+    if (!ump_elements_agree(part.element_, scan->op.element_))
+        return ump_refuse_elements(scan->call, pool, part.element_, scan->op.element_);
     return written ? ump_part_check_output(scan->call, scan->order, pool, part, scan->op.alignment_)
                    : ump_part_check(scan->call, pool, part, scan->op.alignment_);
 }
@@ -150,7 +164,7 @@ static ump_status start(struct scan *scan)
 
     task.kernel = scan->built_in ? NULL : scan->op.kernel_;
     task.writes_heads = scan->to_owners;
-    return status ? status : ump_task_run(&task, scan);
+    return status ? status : (scan->results ? ump_task_run : ump_run_fresh)(&task, scan);
 }
 
 static ump_status start_scan(struct scan *scan, enum ump_scan_kind kind)
@@ -167,16 +181,25 @@ static ump_status start_scan(struct scan *scan, enum ump_scan_kind kind)
     return status ? status : start(scan);
 }
 
-static ump_status start_reduce(struct scan *scan, void *results, size_t size)
+static ump_status start_reduce(struct scan *scan, void *results, size_t size, size_t element)
 {
+    const struct ump_pool *pool = scan->order->lists.pool;
+    const size_t value = scan->op.element_;
+    ump_status status = ump_conversion_between(scan->call, pool, value, element, &scan->conversion);
+
+    if (!status && element % 4 == UMP_COMPOUND_ && element && element / 4 != scan->op.size_)
+        status = ump_refuse_elements(scan->call, pool, value, element);
+    if (status || (status = ump_order_refresh(scan->call, scan->order)))
+        return status;
+
     const uint32_t lists = ump_order_lists(scan->order);
 
     if (!results && lists)
         return ump_null_argument_in(scan->call);
-    if (size / scan->op.size_ < lists)
-        return ump_pool_fail(scan->order->lists.pool, UMP_ERR_INVALID,
+    if (size / result_size(scan) < lists)
+        return ump_pool_fail(pool, UMP_ERR_INVALID,
                              "%s: %zu bytes cannot hold %" PRIu32 " results of %zu bytes",
-                             scan->call, size, lists, scan->op.size_);
+                             scan->call, size, lists, result_size(scan));
     scan->kind = UMP_PASS_ENDS_;
     scan->results = results;
     return start(scan);
@@ -234,11 +257,12 @@ static void choose_operator(struct scan *scan, enum ump_operation operation, enu
     scan->built_in = true;
     scan->variant = operation == UMP_MAXIMUM ? ~types[type].sign : types[type].sign;
     if (operation == UMP_SUM)
-        scan->op = (struct ump_operator){ types[type].sum, size, size, &zero };
+        scan->op = (struct ump_operator){ types[type].sum, size, size, &zero, scan->from.element_ };
     else
         scan->op = (struct ump_operator){ types[type].pick, size, size,
                                           operation == UMP_MINIMUM ? &types[type].highest
-                                                                   : &types[type].lowest };
+                                                                   : &types[type].lowest,
+                                          scan->from.element_ };
 }
 
 /* For a reduction into an array, `to` is `from`. */
@@ -261,8 +285,9 @@ static ump_status use_operation(struct scan *scan, enum ump_operation operation,
         return ump_pool_fail(pool, UMP_ERR_INVALID,
                              "%s: the fields at offsets %zu and %zu must have the same type",
                              scan->call, from.offset, to.offset);
-    scan->from = (struct ump_part){ from.offset, ump_type_size(from.type) };
-    scan->to = (struct ump_part){ to.offset, scan->from.size };
+    scan->from =
+        (struct ump_part){ from.offset, ump_type_size(from.type), ump_element_of(from.type) };
+    scan->to = (struct ump_part){ to.offset, scan->from.size, scan->from.element_ };
     choose_operator(scan, operation, from.type);
     return UMP_OK;
 }
@@ -276,13 +301,23 @@ ump_status ump_scan(struct ump_order *order, enum ump_scan_kind kind, enum ump_o
     return status ? status : start_scan(&scan, kind);
 }
 
-ump_status ump_reduce(struct ump_order *order, enum ump_operation operation, struct ump_field from,
-                      void *results, size_t size)
+ump_status ump_reduce_(struct ump_order *order, enum ump_operation operation, struct ump_field from,
+                       void *results, size_t size, size_t element)
 {
-    struct scan scan = { .call = __func__, .order = order };
-    const ump_status status = use_operation(&scan, operation, from, from);
+    struct scan scan = { .call = "ump_reduce", .order = order };
+    ump_status status = use_operation(&scan, operation, from, from);
 
-    return status ? status : start_reduce(&scan, results, size);
+    /* A sum of integers wraps in the field's type, which a wider result would hide. */
+    if (!status && operation == UMP_SUM && scan.op.element_ % 4 != UMP_REAL_ &&
+        !ump_elements_agree(scan.op.element_, element))
+        status = ump_refuse_elements(scan.call, order->lists.pool, scan.op.element_, element);
+    return status ? status : start_reduce(&scan, results, size, element);
+}
+
+ump_status(ump_reduce)(struct ump_order *order, enum ump_operation operation, struct ump_field from,
+                       void *results, size_t size)
+{
+    return ump_reduce_(order, operation, from, results, size, 0);
 }
 
 ump_status ump_reduce_to_owners(struct ump_order *order, enum ump_operation operation,
@@ -305,15 +340,26 @@ ump_status ump_scan_with(struct ump_order *order, enum ump_scan_kind kind,
     return start_scan(&scan, kind);
 }
 
-ump_status ump_reduce_with(struct ump_order *order, const struct ump_operator *op,
-                           struct ump_part from, void *results, size_t size)
+ump_status ump_reduce_with_(struct ump_order *order, const struct ump_operator *op,
+                            struct ump_part from, void *results, size_t size, size_t element)
 {
+    static const char call[] = "ump_reduce_with";
+
     if (!order || !op)
-        return ump_null_argument();
+        return ump_null_argument_in(call);
 
-    struct scan scan = { .call = __func__, .order = order, .op = *op, .from = from };
+    struct scan scan = { .call = call, .order = order, .op = *op, .from = from };
+    ump_status status = UMP_OK;
 
-    return start_reduce(&scan, results, size);
+    if (!ump_elements_agree(op->element_, element))
+        status = ump_refuse_elements(call, order->lists.pool, op->element_, element);
+    return status ? status : start_reduce(&scan, results, size, element);
+}
+
+ump_status(ump_reduce_with)(struct ump_order *order, const struct ump_operator *op,
+                            struct ump_part from, void *results, size_t size)
+{
+    return ump_reduce_with_(order, op, from, results, size, 0);
 }
 
 ump_status ump_reduce_to_owners_with(struct ump_order *order, const struct ump_operator *op,

@@ -3,6 +3,7 @@
 
 #include "launch/step.h"
 #include "list/bytes.h"
+#include "list/elements.h"
 #include "list/heads.h"
 #include <umpool/detail/tiles.h>
 
@@ -10,8 +11,9 @@ struct harvest {
     struct ump_order_view order;
     struct ump_heads results; /* laid out as heads are, in an array or in owners */
     const char *dense;        /* the scan, by rank */
-    size_t size;
-    char identity[UMP_VALUE_MAX_];
+    size_t size, result_size;
+    struct ump_conversion conversion;
+    char identity[UMP_VALUE_MAX_] __attribute__((aligned(8))); /* as a result */
 };
 
 UMP_STEP(reduce_harvest, struct harvest, h, list)
@@ -20,8 +22,10 @@ UMP_STEP(reduce_harvest, struct harvest, h, list)
     const uint32_t end = ump_order_view_start(h->order, list + 1);
     const bool empty = ump_order_view_start(h->order, list) == end;
 
-    if (result && !empty)
+    if (result && !empty && h->conversion.from)
+        ump_convert(result, h->dense + (end - 1) * h->size, h->conversion);
+    else if (result && !empty)
         ump_copy_bytes(result, h->dense + (end - 1) * h->size, h->size);
-    for (size_t i = 0; result && empty && i < h->size; i++)
+    for (size_t i = 0; result && empty && i < h->result_size; i++)
         result[i] = h->identity[i];
 }

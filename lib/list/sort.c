@@ -1,5 +1,6 @@
 /* Sorting and reversing. Stable sorts go from the low half of the key up to the list's index. */
 #include "launch/field.h"
+#include "list/freshness.h"
 #include "list/sort_steps.h"
 #include "list/weave.h"
 #include <umpool/relink.h>
@@ -67,7 +68,7 @@ ump_status ump_order_sort(struct ump_order *order, struct ump_field key,
     if (direction != UMP_ASCENDING && direction != UMP_DESCENDING)
         return ump_pool_fail(order->lists.pool, UMP_ERR_INVALID,
                              "%s: the direction must be UMP_ASCENDING or UMP_DESCENDING", __func__);
-    return ump_task_run(&task, &sorting);
+    return ump_run_fresh(&task, &sorting);
 }
 
 static ump_status reverse(struct ump_task *task, void *unused)
@@ -83,5 +84,5 @@ ump_status ump_order_reverse(struct ump_order *order)
     const struct ump_algorithm algorithm = { __func__, UMP_ORDER_RELINKS, NULL, reverse };
     struct ump_task task = ump_task_over(&algorithm, order, UMP_READ_WRITE);
 
-    return ump_task_run(&task, NULL);
+    return ump_run_fresh(&task, NULL);
 }

@@ -1,7 +1,6 @@
 #include "list/task.h"
 
 #include "launch/audit.h"
-#include "list/freshness.h"
 #include "platform/enqueue.h"
 #include "pool/buffer.h"
 #include "pool/hazards.h"
@@ -86,10 +85,13 @@ static ump_status form(struct ump_task *task)
     ump_status status = ump_party_form(&task->party, name, &task->uses);
 
     if (!status && task->arguments)
-        status = ump_audit_arguments(&task->party, task->arguments, task->kernel->args_size);
+        status = ump_audit_arguments(&task->party, task->kernel, task->arguments);
     if (status)
         return status;
     task->party.of_use[0]->request.changes_slots |= task->changes_slots;
+    for (unsigned i = 0; i < task->party.members; i++)
+        task->party.member[i].request.keeps_links =
+            task->algorithm->order_use == UMP_ORDER_FOLLOWS && !task->alters_links;
     return task->kernel && task->kernel->node_size ? ump_party_fit(&task->party, task->kernel)
                                                    : UMP_OK;
 }
@@ -121,7 +123,6 @@ static size_t lay_out(struct ump_task *task, char *scratch, void *data)
 
     task->scratch = scratch;
     task->taken = 0;
-    task->verdict = UMP_TAKE(task, uint32_t, 2);
     task->heads_copy = UMP_TAKE(task, struct ump_list, copies_heads ? task->order->lists.count : 0);
     if (task->algorithm->lay_out)
         task->algorithm->lay_out(task, data);
@@ -154,8 +155,29 @@ static ump_status acquire_order(struct ump_task *task)
     return status;
 }
 
+/* Notes the state of the lists that the order now matches. */
+static void record_order(const struct ump_task *task, bool succeeded)
+{
+    struct ump_order *order = task->order;
+    const struct ump_lists *lists = &order->lists;
+
+    if (task->algorithm->order_use != UMP_ORDER_FOLLOWS) {
+        order->rankings++;
+        order->fetches = 0;
+        order->whole = succeeded;
+        order->length = task->arrays.length;
+        for (size_t i = 0; i < lists->count; i++)
+            order->heads[i] = lists->array[i].head;
+    }
+    if (succeeded && !task->alters_links) {
+        order->link_writes = lists->pool->link_writes;
+        order->owner_writes = lists->owners ? lists->owners->writes : 0;
+        lists->pool->links_trusted = true;
+    }
+}
+
 /* With the order and the scratch in place. */
-static ump_status perform(struct ump_task *task, void *data, bool trusted)
+static ump_status perform(struct ump_task *task, void *data)
 {
     struct ump_party *party = &task->party;
     struct ump_runner *runner = &task->runner;
@@ -165,9 +187,8 @@ static ump_status perform(struct ump_task *task, void *data, bool trusted)
         return status;
     if (runner->on_gpu)
         runner->error = ump_party_join(party);
-    status = ump_freshness_check(task, &trusted);
 
-    const bool began = !status && !runner->error;
+    const bool began = !runner->error;
 
     if (began)
         status = task->algorithm->run(task, data);
@@ -186,7 +207,7 @@ static ump_status perform(struct ump_task *task, void *data, bool trusted)
     if (runner->error)
         status = ump_party_explain(party, runner->error);
     if (began && task->order)
-        ump_freshness_record(task, !status, trusted);
+        record_order(task, !status);
 
     const ump_status checked = runner->error ? status : ump_party_check(party);
 
@@ -214,7 +235,10 @@ static void launch_on_cpu(struct ump_task *task, const struct ump_kernel_ *kerne
 
 void ump_task_launch(struct ump_task *task, const struct ump_kernel_ *kernel, struct ump_job_ *job)
 {
-    ump_audit_open(&task->party, job->view);
+    /* An operator has no node type, and is given no view. */
+    if (kernel->node_size && !task->runner.error &&
+        !(task->runner.error = ump_party_watch(&task->party, job->view)))
+        ump_audit_open(&task->party);
     if (task->runner.on_gpu)
         ump_step_job(&task->runner, kernel, job);
     else
@@ -240,7 +264,7 @@ static bool fits(struct ump_task *task, size_t scratch)
 }
 
 /* Sets *declined, having run nothing, if the card has no room. */
-static ump_status run_on_gpu(struct ump_task *task, void *data, bool trusted, bool *declined)
+static ump_status run_on_gpu(struct ump_task *task, void *data, bool *declined)
 {
     struct ump_device *device = task->party.device;
     const size_t bytes = lay_out(task, NULL, data);
@@ -260,7 +284,7 @@ static ump_status run_on_gpu(struct ump_task *task, void *data, bool trusted, bo
     *declined = status == UMP_ERR_NOMEM;
     if (!status) {
         lay_out(task, device->scratch, data);
-        status = perform(task, data, trusted);
+        status = perform(task, data);
     }
     pthread_mutex_unlock(&device->work);
     lock_order(task, false);
@@ -268,11 +292,11 @@ static ump_status run_on_gpu(struct ump_task *task, void *data, bool trusted, bo
     return status;
 }
 
-static ump_status run_on_cpu(struct ump_task *task, void *data, bool trusted)
+static ump_status run_on_cpu(struct ump_task *task, void *data)
 {
     struct ump_pool *pool = task->runner.pool;
     const size_t bytes = lay_out(task, NULL, data);
-    struct ump_scratch *scratch = ump_scratch_take(pool->runtime, bytes);
+    struct ump_scratch *scratch = ump_scratch_take(pool, ump_max(bytes, 1));
 
     if (!scratch)
         return ump_pool_fail(pool, UMP_ERR_NOMEM, "%s: out of memory for %s of working arrays",
@@ -283,7 +307,7 @@ static ump_status run_on_cpu(struct ump_task *task, void *data, bool trusted)
 
     if (!status) {
         lay_out(task, scratch->memory, data);
-        status = perform(task, data, trusted);
+        status = perform(task, data);
     }
     lock_order(task, false);
     ump_scratch_return(pool->runtime, scratch);
@@ -311,15 +335,18 @@ static bool wants_gpu(const struct ump_task *task)
 
 static ump_status run_locked(struct ump_task *task, void *data)
 {
-    bool trusted, declined = !wants_gpu(task);
-    ump_status status = ump_freshness_admit(task, &trusted);
+    if (task->only_at && *task->only_at != task->order->rankings)
+        return UMP_OK;
 
-    if (!status && !declined && !(status = prepare(task, true)))
-        status = run_on_gpu(task, data, trusted, &declined);
-    else if (status)
+    bool declined = !wants_gpu(task);
+    ump_status status = UMP_OK;
+
+    if (!declined && (status = prepare(task, true)))
         return status;
+    if (!declined)
+        status = run_on_gpu(task, data, &declined);
     if (declined && !(status = prepare(task, false)))
-        status = run_on_cpu(task, data, trusted);
+        status = run_on_cpu(task, data);
     return status;
 }
 

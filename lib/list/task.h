@@ -34,11 +34,12 @@ struct ump_task {
     struct ump_order *order; /* may be NULL */
     struct ump_uses uses;    /* the first is the nodes' pool; the order's owners are added */
     const struct ump_kernel_ *kernel; /* the user's, if any, which may have no GPU entry */
-    const void *arguments; /* of that kernel, for UMPOOL_CHECK to look through; may be NULL */
-    bool prefers_gpu;      /* even if the pool is small and on the host */
-    bool changes_slots;    /* it writes the first pool's bitmap */
-    bool writes_heads;     /* implied by UMP_ORDER_RELINKS */
-    bool alters_links;     /* it may, unknown to the order */
+    const void *arguments;   /* of that kernel, for UMPOOL_CHECK to look through; may be NULL */
+    bool prefers_gpu;        /* even if the pool is small and on the host */
+    bool changes_slots;      /* it writes the first pool's bitmap */
+    bool writes_heads;       /* implied by UMP_ORDER_RELINKS */
+    bool alters_links;       /* it may, unknown to the order */
+    const uint64_t *only_at; /* it runs only while the order has this count of rankings */
 
     /* For lay_out and run. In lay_out no pointer is good, but all sizes are. */
     struct ump_runner runner;
@@ -51,7 +52,6 @@ struct ump_task {
     char *scratch;
     size_t taken;
     struct ump_list *heads_copy;
-    uint32_t *verdict;
     bool heads_sent;
 };
 
@@ -60,8 +60,8 @@ struct ump_task ump_task_over(const struct ump_algorithm *algorithm, struct ump_
                               unsigned access);
 
 /*
- * Locks the pools, and calls lay_out and run. A stale order is refused, where that could do harm
- * or with UMPOOL_CHECK. On the GPU it waits only if the algorithm does.
+ * Locks the pools, and calls lay_out and run. It takes the order as it is: see freshness.h. On the
+ * GPU it waits only if the algorithm does.
  */
 ump_status ump_task_run(struct ump_task *task, void *data);
 

@@ -5,6 +5,17 @@
 #include "platform/util.h"
 #include <stdlib.h>
 
+struct ump_spare_log {
+    _Alignas(64) struct ump_access_log_ log;
+    struct ump_spare_log *next;
+};
+
+/* Locking a page takes CUDA a long time, so many logs share one allocation. */
+struct ump_log_page {
+    struct ump_log_page *next;
+    struct ump_spare_log logs[63];
+};
+
 static int create_handles(struct ump_device *device)
 {
     ump_stream *streams[] = { &device->main.stream, &device->foreign.stream, &device->in,
@@ -36,6 +47,10 @@ static void destroy_handles(struct ump_device *device)
             cuda->marker_destroy(device->slot_free[i]);
     if (device->relay)
         cuda->marker_destroy(device->relay);
+    for (struct ump_log_page *page = device->log_pages, *next; page; page = next) {
+        next = page->next;
+        cuda->release_pinned(page);
+    }
     for (size_t i = 0; i < device->spare_count; i++)
         cuda->marker_destroy(device->spare_markers[i]);
 }
@@ -181,5 +196,49 @@ void ump_device_return_marker(struct ump_device *device, ump_marker marker)
         device->spare_markers[device->spare_count++] = marker;
     else if (!device->failure)
         device->cuda->marker_destroy(marker);
+    pthread_mutex_unlock(&device->lock);
+}
+
+static int add_log_page(struct ump_device *device)
+{
+    struct ump_log_page *page;
+    const int error = device->cuda->alloc_pinned((void **)&page, sizeof *page);
+
+    if (error)
+        return error;
+    page->next = device->log_pages;
+    device->log_pages = page;
+    for (size_t i = 0; i < UMP_COUNT(page->logs); i++) {
+        page->logs[i].next = device->spare_logs;
+        device->spare_logs = &page->logs[i];
+    }
+    return 0;
+}
+
+int ump_device_take_log(struct ump_device *device, struct ump_access_log_ **log)
+{
+    pthread_mutex_lock(&device->lock);
+
+    const int error = device->spare_logs ? 0 : add_log_page(device);
+
+    if (!error) {
+        *log = &device->spare_logs->log;
+        **log = (struct ump_access_log_){ 0 };
+        device->spare_logs = device->spare_logs->next;
+    }
+    pthread_mutex_unlock(&device->lock);
+    return error;
+}
+
+void ump_device_return_log(struct ump_device *device, struct ump_access_log_ *log)
+{
+    struct ump_spare_log *spare = (struct ump_spare_log *)log;
+
+    /* The page went with the context. */
+    if (device->failure)
+        return;
+    pthread_mutex_lock(&device->lock);
+    spare->next = device->spare_logs;
+    device->spare_logs = spare;
     pthread_mutex_unlock(&device->lock);
 }

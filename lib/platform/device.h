@@ -4,6 +4,7 @@
 #include "platform/cuda.h"
 #include "platform/trace.h"
 #include <stdatomic.h>
+#include <umpool/detail/access_log.h>
 
 /*
  * A stream whose work is numbered. Taking a ticket costs no CUDA call, where an event for each
@@ -36,6 +37,7 @@ struct ump_device {
     ump_marker relay, slot_free[UMP_RING_SLOTS];
     char *scratch;
     size_t scratch_bytes;
+    const void *_Atomic scratch_user; /* the latest pool that needed most of it */
 
     _Atomic size_t held;   /* bytes on the card */
     _Atomic size_t budget; /* the most that `held` may be */
@@ -50,6 +52,8 @@ struct ump_device {
     pthread_mutex_t lock; /* for the rest */
     ump_marker *spare_markers;
     size_t spare_count, spare_capacity;
+    struct ump_log_page *log_pages;
+    struct ump_spare_log *spare_logs;
     struct ump_timeline *timeline;
 };
 
@@ -106,3 +110,7 @@ int ump_device_relay(struct ump_device *device, ump_stream earlier, ump_stream l
 
 int ump_device_take_marker(struct ump_device *device, ump_marker *marker);
 void ump_device_return_marker(struct ump_device *device, ump_marker marker);
+
+/* A zeroed log in page-locked memory. No kernel may still have one that is returned. */
+int ump_device_take_log(struct ump_device *device, struct ump_access_log_ **log);
+void ump_device_return_log(struct ump_device *device, struct ump_access_log_ *log);

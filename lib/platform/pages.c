@@ -48,6 +48,11 @@ void ump_pages_release(void *start, size_t bytes)
         munmap(start, ump_round_up(bytes, ump_page_size()));
 }
 
+void ump_pages_discard(void *start, size_t bytes)
+{
+    madvise(start, bytes, MADV_DONTNEED);
+}
+
 bool ump_pages_protect(void *start, size_t bytes, unsigned access)
 {
     int protection = (access ? PROT_READ : PROT_NONE) | (access & UMP_WRITE ? PROT_WRITE : 0);
@@ -94,3 +99,12 @@ bool ump_pages_refill(void *start, size_t bytes, void *pages, size_t page_bytes)
     return !pages || mremap(pages, page_bytes, page_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) !=
                          MAP_FAILED;
 }
+
+bool ump_page_is_resident(const void *address)
+{
+    unsigned char resident = 0;
+
+    return !mincore((void *)((uintptr_t)address & -ump_page_size()), 1, &resident) && resident & 1;
+}
+
+bool (*ump_is_shared_memory)(const void *address);

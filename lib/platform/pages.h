@@ -14,6 +14,9 @@ size_t ump_page_size(void);
 void *ump_pages_reserve(size_t bytes, size_t huge_from);
 void ump_pages_release(void *start, size_t bytes);
 
+/* The pages become zeros that cost no memory. */
+void ump_pages_discard(void *start, size_t bytes);
+
 /* `access` is an ump_access, or 0 for none. */
 bool ump_pages_protect(void *start, size_t bytes, unsigned access);
 
@@ -25,3 +28,9 @@ void ump_pages_inherit(void *start, size_t bytes, bool inherit);
 
 /* Fills such a hole with zeros, and moves `pages` to its start unless that is NULL. */
 bool ump_pages_refill(void *start, size_t bytes, void *pages, size_t page_bytes);
+
+/* Whether the address is in a page that the process has in memory. It touches nothing. */
+bool ump_page_is_resident(const void *address);
+
+/* Memory beside the pools that kernels can reach on every back end. The heap sets the test. */
+extern bool (*ump_is_shared_memory)(const void *address);

@@ -1,7 +1,7 @@
 /* Writes a pool back into a pointer list. All that can fail comes before the first write. */
 #include "pointers/import.h"
 
-#include "pool/pool.h"
+#include "pool/supply.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -14,6 +14,7 @@ struct plan {
     struct ump_view view;
     ump_ref head;
     bool *listed;           /* by ref */
+    bool *host_wins;        /* by ref: only the original has changed */
     struct ump_nodes order; /* the new list */
 };
 
@@ -32,6 +33,41 @@ static ump_status check_unchanged(const struct plan *plan)
     return UMP_OK;
 }
 
+/* The original of the node that has this ref now, or NULL. */
+static char *original_of(const struct plan *plan, ump_ref ref)
+{
+    return ump_is_copy(plan->pool, ref) ? plan->state->original[ref].node : NULL;
+}
+
+static const char *copy_at(const struct plan *plan, ump_ref ref)
+{
+    return UMP_VIEW_AT(const char, plan->view, ref);
+}
+
+/* Decides whose values each original gets. Freeing a node counts as changing it. */
+static ump_status compare_values(struct plan *plan)
+{
+    const struct ump_import_state *state = plan->state;
+
+    for (ump_ref ref = 1; ref < state->slots; ref++) {
+        const struct ump_original *original = &state->original[ref];
+        const uint64_t host = original->node ? ump_digest_values(&state->list, original->node) : 0;
+
+        if (!original->node || host == original->digest)
+            continue;
+
+        const bool kept = original_of(plan, ref);
+        const uint64_t pool = kept ? ump_digest_values(&state->list, copy_at(plan, ref)) : 0;
+
+        if (!kept || (pool != original->digest && pool != host))
+            return FAIL(UMP_ERR_STALE,
+                        "ref %" PRIu32 " was %s in the pool, and the host changed its original too",
+                        ref, kept ? "changed" : "freed");
+        plan->host_wins[ref] = pool != host;
+    }
+    return UMP_OK;
+}
+
 static ump_status read_order(struct plan *plan)
 {
     struct ump_nodes *order = &plan->order;
@@ -44,13 +80,13 @@ static ump_status read_order(struct plan *plan)
             return FAIL(UMP_ERR_CORRUPT,
                         "the list has a cycle: link %zu leads back to ref %" PRIu32, order->count,
                         ref);
-        if (!plan->state->original[ref] && !plan->state->list.allocate)
+        if (!original_of(plan, ref) && !plan->state->list.allocate)
             return FAIL(UMP_ERR_INVALID,
                         "ref %" PRIu32 ", at position %zu, was added in the pool, and the list's "
                         "description has no `allocate`",
                         ref, order->count);
         plan->listed[ref] = true;
-        order->at[order->count++] = plan->state->original[ref];
+        order->at[order->count++] = original_of(plan, ref);
     }
     return UMP_OK;
 }
@@ -60,7 +96,7 @@ static void release_added(const struct plan *plan)
     ump_ref ref = plan->head;
 
     for (size_t i = 0; i < plan->order.count; i++, ref = ump_view_next(plan->view, ref))
-        if (plan->order.at[i] && !plan->state->original[ref])
+        if (plan->order.at[i] && !original_of(plan, ref))
             plan->state->list.release(plan->order.at[i]);
 }
 
@@ -86,6 +122,16 @@ static ump_status allocate_added(const struct plan *plan)
     return UMP_OK;
 }
 
+static void write_values(const struct plan *plan, ump_ref ref, char *node)
+{
+    const struct ump_pointer_list *list = &plan->state->list;
+
+    if (plan->host_wins[ref])
+        return;
+    memcpy(node, copy_at(plan, ref), list->node_size);
+    plan->state->original[ref] = (struct ump_original){ node, ump_digest_values(list, node) };
+}
+
 static void write_listed(const struct plan *plan)
 {
     const struct ump_pointer_list *list = &plan->state->list;
@@ -93,9 +139,9 @@ static void write_listed(const struct plan *plan)
     ump_ref ref = plan->head;
 
     for (size_t i = 0; i < order.count; i++, ref = ump_view_next(plan->view, ref)) {
-        char *node = plan->state->original[ref] = order.at[i];
+        char *node = order.at[i];
 
-        memcpy(node, ump_view_at(plan->view, ref), list->node_size);
+        write_values(plan, ref, node);
         ump_pointer_store(node + list->link, ump_link_value(list, order, i + 1));
         if (list->back_link != UMP_NO_LINK)
             ump_pointer_store(node + list->back_link, ump_back_link_value(list, order, i));
@@ -109,20 +155,18 @@ static void write_unlisted(const struct plan *plan)
 {
     struct ump_import_state *state = plan->state;
 
-    for (size_t ref = 1; ref < state->slots; ref++) {
-        char *node = state->original[ref];
+    for (ump_ref ref = 1; ref < state->slots; ref++) {
+        char *node = state->original[ref].node;
+        const bool kept = original_of(plan, ref);
 
-        if (!node || plan->listed[ref])
+        if (!node || (kept && plan->listed[ref]))
             continue;
-
-        const bool live = ump_view_live(plan->view, ref);
-
-        if (live)
-            memcpy(node, ump_view_at(plan->view, (ump_ref)ref), state->list.node_size);
+        if (kept)
+            write_values(plan, ref, node);
         ump_clear_links(&state->list, node);
-        if (live)
+        if (kept)
             continue;
-        state->original[ref] = NULL;
+        state->original[ref].node = NULL;
         if (state->list.release)
             state->list.release(node);
     }
@@ -139,11 +183,14 @@ static ump_status prepare(struct plan *plan)
 
     const size_t slots = ump_max(plan->view.slots, plan->state->slots) + 1;
 
-    plan->listed = calloc(slots, sizeof *plan->listed);
+    plan->listed = calloc(2 * slots, sizeof *plan->listed);
     plan->order.at = calloc(slots, sizeof *plan->order.at);
     if (!plan->listed || !plan->order.at || !ump_import_reserve(plan->state, plan->view.slots))
         return FAIL(UMP_ERR_NOMEM, "out of memory for the order of %zu nodes", slots);
-    status = read_order(plan);
+    plan->host_wins = plan->listed + slots;
+    status = compare_values(plan);
+    if (!status)
+        status = read_order(plan);
     return status ? status : allocate_added(plan);
 }
 
@@ -160,8 +207,9 @@ ump_status ump_pointers_export(struct ump_import *import)
     if (status) {
         free(plan.order.at);
     } else {
-        write_listed(&plan);
         write_unlisted(&plan);
+        write_listed(&plan);
+        status = ump_supply_track(plan.pool, plan.view.slots);
         free(plan.state->order.at);
         plan.state->order = plan.order;
     }

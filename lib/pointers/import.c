@@ -1,6 +1,8 @@
 #include "pointers/import.h"
 
-#include "pool/pool.h"
+#include "platform/hash.h"
+#include "platform/shadow.h"
+#include "pool/supply.h"
 #include <stdlib.h>
 
 bool ump_import_reserve(struct ump_import_state *state, size_t slots)
@@ -8,7 +10,7 @@ bool ump_import_reserve(struct ump_import_state *state, size_t slots)
     if (slots <= state->slots)
         return true;
 
-    char **original = reallocarray(state->original, slots, sizeof *original);
+    struct ump_original *original = reallocarray(state->original, slots, sizeof *original);
 
     if (!original)
         return false;
@@ -23,6 +25,27 @@ void ump_clear_links(const struct ump_pointer_list *list, char *node)
     ump_pointer_store(node + list->link, NULL);
     if (list->back_link != UMP_NO_LINK)
         ump_pointer_store(node + list->back_link, NULL);
+}
+
+uint64_t ump_digest_values(const struct ump_pointer_list *list, const char *node)
+{
+    const size_t back = list->back_link == UMP_NO_LINK ? list->link : list->back_link;
+    const size_t low = ump_min(list->link, back), high = ump_max(list->link, back);
+    const size_t middle = low + sizeof(void *), last = high + sizeof(void *);
+    uint64_t digest = ump_hash(node, low, 0);
+
+    if (high > middle)
+        digest = ump_hash(node + middle, high - middle, digest);
+    digest = ump_hash(node + last, list->node_size - last, digest);
+    /* The padding need never have been written. */
+    ump_shadow_define(&digest, sizeof digest);
+    return digest;
+}
+
+bool ump_is_copy(const struct ump_pool *pool, ump_ref ref)
+{
+    return ref < pool->tracked_slots && ump_slots_is_live(&pool->slots, ref) &&
+           !ump_supply_generations(pool)[ref];
 }
 
 static ump_status fail_no_memory(void)
@@ -65,10 +88,11 @@ static ump_status copy_nodes(struct ump_import *import)
     for (size_t i = 0; !status && i < order.count; i++) {
         ump_clear_links(&state->list, memcpy(ump_view_at(view, refs[i]), order.at[i], view.stride));
         ump_view_append(view, &import->list, refs[i]);
-        state->original[refs[i]] = order.at[i];
+        state->original[refs[i]] =
+            (struct ump_original){ order.at[i], ump_digest_values(&state->list, order.at[i]) };
     }
     free(refs);
-    return status;
+    return status ? status : ump_supply_track(import->pool, view.slots);
 }
 
 ump_status ump_pointers_import(const struct ump_pointer_list *list,
@@ -87,10 +111,8 @@ ump_status ump_pointers_import(const struct ump_pointer_list *list,
         state->list = *list;
         status = create_pool(list, config, &import->pool);
     }
-    if (!status) {
-        import->pool->imported = true;
+    if (!status)
         status = copy_nodes(import);
-    }
     if (status)
         ump_pointers_close(import);
     return status;
@@ -100,7 +122,10 @@ void *ump_pointers_original(const struct ump_import *import, ump_ref ref)
 {
     const struct ump_import_state *state = import ? import->state_ : NULL;
 
-    return state && ref < state->slots ? state->original[ref] : NULL;
+    if (!state || ref >= state->slots ||
+        (ump_is_live(import->pool, ref) && !ump_is_copy(import->pool, ref)))
+        return NULL;
+    return state->original[ref].node;
 }
 
 ump_status ump_pointers_close(struct ump_import *import)

@@ -1,5 +1,6 @@
 #include "pool/acquire.h"
 
+#include "pool/accesses.h"
 #include "pool/loss.h"
 #include "pool/pace.h"
 #include "pool/shadow.h"
@@ -74,7 +75,10 @@ ump_status ump_acquire_prepare(struct ump_pool *pool, struct ump_request *reques
     }
     ump_close_gates(pool);
     ump_shadow_hide(pool);
-    pool->writes += request->access >> 1;
+    ump_accesses_settle_host(pool);
+    request->watches_links = request->map && request->access & UMP_WRITE && pool->links_trusted;
+    if (request->access & UMP_WRITE)
+        ump_pool_note_write(pool, !request->keeps_links && !request->watches_links);
     if (pool->recount)
         pool->used = ump_slots_trim(&pool->slots);
     pool->recount = false;
@@ -95,6 +99,16 @@ void ump_release(struct ump_pool *pool, const struct ump_request *request, bool 
 {
     if (request->routed)
         ump_release_on_device(pool, request, ran);
+    if (request->has_log && request->side == UMP_SIDE_HOST) {
+        ump_accesses_settle_host(pool);
+    } else if (request->has_log) {
+        pool->log_pending = true;
+        if (!(request->access & UMP_WRITE) && request->routed)
+            pool->suspect =
+                request->nodes.way == UMP_WAY_MAPPED ? UMP_SUSPECT_HOST : UMP_SUSPECT_DEVICE;
+    }
+    if (request->has_log && !request->map)
+        ump_runtime_to_report(pool, true);
     if (!ran || !request->changes_slots)
         return;
     if (request->side == UMP_SIDE_HOST)

@@ -13,6 +13,9 @@ struct ump_request {
     unsigned access;
     const void *map; /* the kernel, if it is a map */
     bool sparse;
+    bool keeps_links;   /* it is known to write no link */
+    bool watches_links; /* a map, which reports whether it changed one */
+    bool has_log;       /* its view logs, or it watches links on the GPU */
     bool changes_slots; /* it writes the bitmap */
     bool supplied;      /* by the calls of <umpool/allocate.h> */
     bool allocates;     /* if only what it has freed */
@@ -40,6 +43,12 @@ ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access);
 
 /* Reports what went wrong when kernels allocated or freed, and leaves the bitmap where it is. */
 ump_status ump_acquire_mishaps(struct ump_pool *pool);
+
+/* Brings `writes`, `link_writes` and the logs up to date, and waits if that needs it. */
+ump_status ump_acquire_logs(struct ump_pool *pool);
+
+/* Zeroes slot 0 wherever it is, and tells whether it had been written. */
+ump_status ump_clear_slot_zero(struct ump_pool *pool, bool *written);
 
 /* Ends the host's access, ahead of a launch on either side, and brings pool->used up to date. */
 ump_status ump_acquire_prepare(struct ump_pool *pool, struct ump_request *request);

@@ -31,13 +31,15 @@ static int route_bitmap(struct ump_pool *pool, uint32_t used, struct ump_request
     return ump_route_start(pool, &pool->bitmap, &plan, &need, &request->bitmap);
 }
 
-/* Only its counts of mishaps ever travel. The rest is filled on the card. */
+/* Only its counts of mishaps travel, and an import's generations. The rest is filled on the card.
+ */
 static int route_supply(struct ump_pool *pool, struct ump_request *request)
 {
     static const struct ump_plan plan = { .move = UMP_MOVE_ALL };
     size_t reach = ump_supply_layout(pool, pool->used, request->allocs).bytes;
     const struct ump_need need = {
-        .bytes = sizeof(struct ump_mishaps_),
+        .bytes = pool->imported ? sizeof(struct ump_supply_) + pool->tracked_slots
+                                : sizeof(struct ump_mishaps_),
         .reach = reach,
         .room = room_for(pool, &pool->supply, reach, request->others_taken + pool->bitmap.held),
         .writes = true,
@@ -49,7 +51,8 @@ static int route_supply(struct ump_pool *pool, struct ump_request *request)
 static int route_nodes(struct ump_pool *pool, struct ump_request *request)
 {
     struct ump_need need = { .bytes = (size_t)request->slots * pool->head.stride,
-                             .blank = (size_t)(request->slots - pool->used) * pool->head.stride,
+                             .blank = (size_t)(request->slots - ump_max(pool->used, 1)) *
+                                      pool->head.stride,
                              .reach = ump_pool_reach(pool->head.stride, request->slots),
                              .writes = request->access & UMP_WRITE,
                              .map = request->map != NULL };

@@ -2,6 +2,7 @@
 #include "pool/sides.h"
 
 #include "platform/process.h"
+#include "pool/accesses.h"
 #include "pool/check.h"
 #include "pool/hazards.h"
 #include "pool/loss.h"
@@ -31,6 +32,8 @@ static int fetch_mishaps(struct ump_pool *pool, unsigned access)
 {
     int error = pool->supply.host ? ump_travel_home(pool, &pool->supply) : 0;
 
+    if (!error)
+        error = ump_accesses_settle(pool);
     return error ? error : ump_hazards_wait(pool, access);
 }
 
@@ -49,9 +52,22 @@ static ump_status fetch_and_report(struct ump_pool *pool, int (*fetch)(struct um
         status = on_device(pool, fetch, UMP_READ);
     if (status)
         return status;
-    ump_runtime_to_report(pool, false);
+    ump_runtime_to_report(pool, pool->log_pending);
     ump_supply_report(pool);
+    ump_accesses_report(pool);
     return UMP_OK;
+}
+
+static int settle_log(struct ump_pool *pool, unsigned access)
+{
+    (void)access;
+    return ump_accesses_settle(pool);
+}
+
+ump_status ump_acquire_logs(struct ump_pool *pool)
+{
+    ump_accesses_settle_host(pool);
+    return pool->log_pending ? on_device(pool, settle_log, UMP_READ) : UMP_OK;
 }
 
 ump_status ump_acquire_mishaps(struct ump_pool *pool)
@@ -79,15 +95,19 @@ ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access)
 
     if (!status && pool->slots_in_flux)
         status = settle_slots(pool);
+    if (!status)
+        status = ump_acquire_logs(pool);
     if (!status && writes && ump_hazards_pending(pool, access))
         status = on_device(pool, ump_hazards_wait, access);
     if (status)
         return status;
+    ump_accesses_report(pool);
     if (writes) {
         pool->bitmap.device_current = false;
+        pool->supply.device_current &= !pool->imported;
         pool->recount = true;
-        pool->writes++;
-        if (!pool->runtime->platform.shadowed)
+        ump_pool_note_write(pool, true);
+        if (!pool->runtime->platform.shadowed && !pool->imported)
             pool->slots_open |= UMP_SLOTS_UNWATCHED;
     }
     pool->slots_open |= writes ? UMP_READ_WRITE : UMP_READ;
@@ -131,7 +151,6 @@ ump_status ump_acquire_on_host(struct ump_pool *pool, unsigned access)
     ump_status status = ump_admit(pool, access);
 
     access |= UMP_READ;
-    pool->writes += writes;
     if (status || (pool->nodes_open & access) == access)
         return status;
     if (pool->gpu_holders && ump_region_is_exclusive(&pool->nodes))
@@ -154,6 +173,8 @@ ump_status ump_acquire_for_host(struct ump_pool *pool, unsigned access)
 
     ump_status status = ump_acquire_on_host(pool, access);
 
+    if (!status && access & UMP_WRITE)
+        ump_pool_note_write(pool, true);
     if (!status)
         ump_shadow_show(pool);
     /* With checks on, the gates stay shut so that every ref comes by to be checked. */
@@ -184,6 +205,10 @@ static int fetch_to_look(struct ump_pool *pool, unsigned access)
 
 ump_status ump_acquire_to_look(struct ump_pool *pool, unsigned access)
 {
+    const ump_status status = ump_acquire_logs(pool);
+
+    if (status)
+        return status;
     if (pool->nodes.host_current && !ump_hazards_pending(pool, access))
         return UMP_OK;
     if (pool->gpu_holders && ump_region_is_exclusive(&pool->nodes))

@@ -5,9 +5,11 @@
 #include "pool/fork.h"
 
 #include "platform/pages.h"
+#include "pool/accesses.h"
 #include "pool/check.h"
 #include "pool/hazards.h"
 #include "pool/loss.h"
+#include "pool/travel.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,13 +44,30 @@ static bool copy_region(struct ump_pool *pool, struct ump_region *region)
     return true;
 }
 
+/* Kernels that declared only a read may have written, and the child must see that. */
+static bool settle_readers(struct ump_pool *pool)
+{
+    struct ump_guard guard;
+
+    if (!pool->suspect || ump_device_enter(pool->device, &guard))
+        return true;
+    ump_check_open(pool);
+
+    const bool settled = !ump_accesses_settle(pool) && !ump_travel_home(pool, &pool->nodes) &&
+                         !ump_hazards_finish(pool);
+
+    ump_check_close(pool);
+    ump_device_leave(pool->device, &guard);
+    return settled;
+}
+
 /* Waiting for a pool that another thread has could take as long as that thread's longest call. */
 static void bequeath(struct ump_pool *pool)
 {
     if (pthread_mutex_trylock(&pool->lock))
         return;
     pool->held_for_fork = true;
-    pool->child_inherits = is_at_home(pool);
+    pool->child_inherits = is_at_home(pool) && settle_readers(pool);
     for (struct ump_region **region = REGIONS(pool); *region && pool->child_inherits; region++)
         pool->child_inherits = copy_region(pool, *region);
 }
@@ -120,6 +139,9 @@ static void move_to_host(struct ump_pool *pool)
     pool->paces = NULL;
     pool->hazards = (struct ump_hazards){ 0 };
     pool->device = NULL;
+    pool->gpu_log = NULL;
+    pool->log_pending = false;
+    pool->suspect = UMP_SUSPECT_NONE;
     pool->last_launch = 0;
     pool->stats.backend = ump_backend_host.name;
     pool->stats.backend_reason = UMP_FORKED_TEXT;

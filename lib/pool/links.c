@@ -40,6 +40,22 @@ static inline struct ump_view view_of(const struct ump_pool *pool)
     return ump_pool_view(pool, 0);
 }
 
+void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, bool reissued)
+{
+    struct ump_view view = view_of(pool);
+
+    view.limit_[0] = pool->slots.max_nodes;
+    if (open_links(pool, walk->list, UMP_READ)) {
+        walk->next = UMP_NIL;
+        return;
+    }
+    ump_walk_resume_(view, walk, reissued);
+    if (walk->next != UMP_NIL && !ump_slots_is_live(&pool->slots, walk->next)) {
+        ump_remember_for_wait(ump_not_live(pool, "walk on to", walk->next));
+        walk->next = UMP_NIL;
+    }
+}
+
 /* Opens the pool, and checks both sides of the gap behind `after`. */
 static inline ump_status open_gap(struct ump_pool *pool, const struct ump_list *list, ump_ref after)
 {

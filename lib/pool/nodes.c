@@ -1,8 +1,10 @@
 /* The host's calls for allocating nodes and reaching them. */
 #include "pool/acquire.h"
 
+#include "pool/accesses.h"
 #include "pool/check.h"
 #include "pool/loss.h"
+#include "pool/supply.h"
 #include <inttypes.h>
 
 ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref)
@@ -30,6 +32,60 @@ static inline bool can_change_slots(struct ump_pool *pool)
            atomic_load_explicit(&pool->slots_open, memory_order_acquire) & UMP_SLOTS_UNWATCHED;
 }
 
+__thread uintptr_t ump_walk_cells_[UMP_WALK_CELLS_];
+
+/*
+ * Swaps any of the new `refs` that a walk of this thread is at for another slot, and keeps the fast
+ * path from such a slot. In a full pool the walk is told instead.
+ */
+static void avoid_walks(struct ump_pool *pool, ump_ref *refs, size_t count)
+{
+    ump_ref held[UMP_WALK_CELLS_];
+    size_t holds = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        for (size_t cell = 0; cell < UMP_WALK_CELLS_; cell++) {
+            if (ump_walk_cells_[cell] != (uintptr_t)ump_view_at(ump_pool_view(pool, 0), refs[i]))
+                continue;
+
+            const ump_ref other = ump_slots_take_slow(&pool->slots);
+
+            if (other == UMP_NIL) {
+                ump_walk_cells_[cell]++;
+                continue;
+            }
+            held[holds++] = refs[i];
+            refs[i] = other;
+            cell = SIZE_MAX; /* another walk may be at that one */
+        }
+    }
+    while (holds)
+        ump_slots_give(&pool->slots, held[--holds]);
+    for (size_t cell = 0; cell < UMP_WALK_CELLS_; cell++)
+        if (ump_pool_holds(pool, (const void *)ump_walk_cells_[cell]))
+            ump_slots_withhold(&pool->slots,
+                               (ump_ref)((ump_walk_cells_[cell] - (uintptr_t)pool->head.base) /
+                                         pool->head.stride));
+}
+
+static bool is_walked(const struct ump_pool *pool)
+{
+    bool walked = false;
+
+    for (size_t cell = 0; cell < UMP_WALK_CELLS_; cell++)
+        walked |= ump_pool_holds(pool, (const void *)ump_walk_cells_[cell]);
+    return walked;
+}
+
+static void hand_out(struct ump_pool *pool, ump_ref *refs, size_t count)
+{
+    if (is_walked(pool))
+        avoid_walks(pool, refs, count);
+    for (size_t i = 0; pool->imported && i < count; i++)
+        ump_supply_note_reuse(pool, refs[i], refs[i] + 1);
+    ump_shadow_update(pool, refs, count);
+}
+
 /* The rare cases are out of line, so that the usual one saves no registers. */
 static __attribute__((noinline)) ump_ref alloc_slowly(struct ump_pool *pool)
 {
@@ -41,7 +97,7 @@ static __attribute__((noinline)) ump_ref alloc_slowly(struct ump_pool *pool)
     if (ref == UMP_NIL)
         fail_full(pool, 1);
     else
-        ump_shadow_update(pool, &ref, 1);
+        hand_out(pool, &ref, 1);
     return ref;
 }
 
@@ -61,7 +117,7 @@ ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs)
         return status;
     if (!ump_slots_take_many(&pool->slots, count, refs))
         return fail_full(pool, count);
-    ump_shadow_update(pool, refs, count);
+    hand_out(pool, refs, count);
     return UMP_OK;
 }
 
@@ -101,8 +157,14 @@ ump_status ump_pool_count(struct ump_pool *pool, uint64_t *count)
     return status;
 }
 
-void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, unsigned access)
+void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, size_t size, unsigned access)
 {
+    if (size > pool->head.stride) {
+        (void)ump_pool_fail(pool, UMP_ERR_INVALID,
+                            "its nodes have %" PRIu32 " bytes, but a type of %zu is used on them",
+                            pool->head.stride, size);
+        return NULL;
+    }
     if (ref == UMP_NIL || ump_acquire_for_host(pool, access))
         return NULL;
     if (ref > pool->slots.max_nodes ||
@@ -124,7 +186,15 @@ ump_status ump_host_view(struct ump_pool *pool, unsigned access, struct ump_view
 
     ump_status status = ump_acquire_for_host(pool, access);
 
-    if (!status)
-        *view = ump_pool_view(pool, ump_slots_used(&pool->slots));
-    return status;
+    if (status)
+        return status;
+    *view = ump_pool_view(pool, ump_slots_used(&pool->slots));
+    ump_accesses_watch(pool, view, access, false);
+    /* It is good for nodes that are allocated later too. */
+    view->limit_[0] = pool->slots.max_nodes;
+    view->limit_[1] = access & UMP_WRITE ? pool->slots.max_nodes : 0;
+    pthread_mutex_lock(&pool->lock);
+    ump_runtime_to_report(pool, true);
+    pthread_mutex_unlock(&pool->lock);
+    return UMP_OK;
 }

@@ -2,6 +2,7 @@
 #include "pool/pool.h"
 
 #include "platform/pages.h"
+#include "pool/accesses.h"
 #include "pool/acquire.h"
 #include "pool/check.h"
 #include "pool/declared.h"
@@ -11,6 +12,8 @@
 #include "pool/pace.h"
 #include "pool/registry.h"
 #include "pool/room.h"
+#include "pool/scratch.h"
+#include "pool/supply.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +67,10 @@ static void release_memory(struct ump_pool *pool)
         ump_device_give_up(pool->device, error);
     ump_hazards_release(pool);
     ump_pace_release(pool);
+    ump_accesses_release(pool);
+    ump_scratch_trim(pool, 0);
+    if (entered)
+        ump_room_trim_scratch(pool, 0);
     for (size_t i = 0; i < UMP_COUNT(regions); i++) {
         if (!regions[i]->host)
             continue;
@@ -138,6 +145,9 @@ static ump_status get_memory(struct ump_pool *pool, const struct ump_pool_config
                              "cannot reserve %s of addresses; lower %s, or raise ulimit -v or -d",
                              ump_size_text(wish.bytes).text,
                              config->max_nodes ? "max_nodes" : "UMPOOL_RESERVE");
+    /* A write through UMP_NIL shows against zeros, which managed memory is not promised to hold. */
+    if (choice.backend->unified)
+        memset(pool->nodes.host, 0, pool->head.stride);
     pool->head.base = pool->nodes.host;
     pool->head.live = pool->slots.live;
     pool->stats.backend = choice.backend->name;
@@ -157,7 +167,8 @@ static struct ump_pool *new_pool(struct ump_runtime *runtime, const struct ump_p
     *pool = (struct ump_pool){
         .head = { .stride = (uint32_t)config->node_size,
                   .link = (uint32_t)config->link,
-                  .back_link = (uint32_t)config->back_link },
+                  .back_link = (uint32_t)config->back_link,
+                  .careful = runtime->platform.shadowed || runtime->platform.options.check },
         .runtime = runtime,
         .serial = runtime->pools_made,
         .sized_by_user = config->max_nodes != 0,
@@ -165,6 +176,7 @@ static struct ump_pool *new_pool(struct ump_runtime *runtime, const struct ump_p
         .stats = { .name = pool->name, .chosen = "", .why = "" },
     };
     memcpy(pool->name, config->name, name_size);
+    ump_accesses_init(pool);
     return pool;
 }
 
@@ -244,8 +256,8 @@ ump_status ump_pool_destroy(struct ump_pool *pool)
         pthread_mutex_unlock(&pool->lock);
         return status;
     }
-    /* Allocations that failed in its kernels are still to be reported. */
-    if (pool->to_report && !ump_loss_is_harmless(pool) &&
+    /* Its kernels' mistakes are still to be reported. */
+    if ((pool->to_report || pool->host_log.nil_opened) && !ump_loss_is_harmless(pool) &&
         !(pool->device && ump_device_check(pool->device)))
         ump_acquire_mishaps(pool);
     status = finish_work(pool);
@@ -271,7 +283,7 @@ ump_status ump_pool_reset(struct ump_pool *pool)
     if (!status) {
         ump_shadow_hide(pool);
         ump_slots_clear(&pool->slots);
-        pool->relinks++;
+        ump_supply_note_reuse(pool, 0, pool->tracked_slots);
         /* No byte is worth fetching, but managed pages stay where they are until moved. */
         if (!pool->nodes.backend->unified) {
             pool->nodes.host_current = true;
@@ -281,4 +293,38 @@ ump_status ump_pool_reset(struct ump_pool *pool)
     }
     pthread_mutex_unlock(&pool->lock);
     return status;
+}
+
+/* The pool's device, if any, is entered. Failing to give memory back is no error. */
+static void trim(struct ump_pool *pool)
+{
+    struct ump_region *nodes = &pool->nodes;
+    const size_t used = ump_pool_reach(pool->head.stride, pool->used);
+    const size_t keep = ump_round_up(used + used / 4 + 1, UMP_BLOCK);
+
+    ump_scratch_trim(pool, 8 * keep);
+    if (pool->device)
+        ump_room_trim_scratch(pool, 8 * keep);
+    if (!nodes->backend->trim || keep >= nodes->bytes)
+        return;
+    if (nodes->held > 2 * keep && ump_device_note(pool->device, ump_room_vacate(pool, nodes)))
+        return;
+    if (nodes->exposed <= 2 * keep || !ump_hazards_finish(pool))
+        nodes->backend->trim(nodes, keep);
+}
+
+void ump_pool_trim(struct ump_pool *pool)
+{
+    struct ump_guard guard;
+
+    pthread_mutex_lock(&pool->lock);
+    if (!ump_acquire_slots(pool, UMP_READ) &&
+        (!pool->device || !ump_device_enter(pool->device, &guard))) {
+        ump_check_open(pool);
+        trim(pool);
+        ump_check_close(pool);
+        if (pool->device)
+            ump_device_leave(pool->device, &guard);
+    }
+    pthread_mutex_unlock(&pool->lock);
 }

@@ -36,6 +36,7 @@ struct ump_pool {
     uint64_t serial;
     bool sized_by_user;
     bool imported;                         /* its refs stand for the nodes of a pointer list */
+    uint32_t tracked_slots;                /* those of them whose reuse is noted; see supply.h */
     bool is_buffer;                        /* the library's own, with no slots: see buffer.h */
     struct ump_pool *previous, *next;      /* under the runtime's lock */
     struct ump_link *links_out, *links_in; /* likewise */
@@ -58,9 +59,21 @@ struct ump_pool {
     struct ump_view device_view; /* of the last GPU launch */
 
     struct ump_paces *paces; /* once a launch has been timed */
-    uint64_t relinks; /* by the library, of all its lists at once; an order is good for one value */
-    uint64_t writes;  /* grows whenever nodes or slots may be about to change */
-    uint64_t compactions; /* each renumbers the lists that its nodes own */
+    uint64_t writes;         /* grows whenever nodes or slots may be about to change */
+    uint64_t link_writes;    /* the same, but not for writes that are known to spare the links */
+    bool links_trusted;      /* an order has matched the links since `link_writes` last grew */
+
+    /* See accesses.h. */
+    struct ump_access_log_ host_log, *gpu_log;
+    uint64_t gpu_error; /* taken from gpu_log, and yet to be reported */
+    bool log_pending;   /* queued kernels write to gpu_log */
+    enum ump_suspect {
+        UMP_SUSPECT_NONE,
+        UMP_SUSPECT_DEVICE,
+        UMP_SUSPECT_HOST
+    } suspect;                  /* the copy that they have, if they declared it read-only */
+    const char *logging_kernel; /* the latest that had a log */
+
     uint64_t last_launch; /* by the device's count, for eviction */
     struct ump_turn turn, past[UMP_TURNS];
     uint32_t past_turns;
@@ -77,6 +90,17 @@ struct ump_pool {
     ump_fail(status, "pool '%s': " format, (pool)->name, __VA_ARGS__)
 
 ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref);
+
+/* The nodes or the slots may be about to change, and with `links` the lists too. */
+static inline void ump_pool_note_write(struct ump_pool *pool, bool links)
+{
+    pool->writes++;
+    pool->link_writes += links;
+    pool->links_trusted &= !links;
+}
+
+/* After a compaction: gives back the memory far beyond the last node. It takes the lock itself. */
+void ump_pool_trim(struct ump_pool *pool);
 
 /* The host's addresses, with no claim that they are current. */
 static inline struct ump_view ump_pool_view(const struct ump_pool *pool, uint32_t slots)

@@ -1,5 +1,6 @@
 #include "pool/room.h"
 
+#include "pool/accesses.h"
 #include "pool/check.h"
 #include "pool/hazards.h"
 #include "pool/travel.h"
@@ -66,7 +67,7 @@ int ump_room_vacate(struct ump_pool *pool, struct ump_region *region)
     /* Pages that are preferred on the card, or duplicated, would not leave it. */
     if (region->backend->unified && (region->read_mostly || region->prefer == UMP_PREFER_DEVICE))
         ump_travel_advise(region, UMP_PREFER_ANYWHERE, false);
-    if (!pool->lost_by)
+    if (!pool->lost_by && !(error = ump_accesses_settle(pool)))
         error = ump_travel_home(pool, region);
     if (!error)
         error = ump_hazards_wait(pool, UMP_WRITE);
@@ -228,6 +229,8 @@ int ump_room_scratch(struct ump_pool *pool, size_t bytes)
     size_t cost = ump_room_cost(bytes);
     void *buffer;
 
+    if (bytes > device->scratch_bytes / 2)
+        device->scratch_user = pool;
     if (bytes <= device->scratch_bytes)
         return 0;
 
@@ -246,4 +249,16 @@ int ump_room_scratch(struct ump_pool *pool, size_t bytes)
     device->scratch = buffer;
     device->scratch_bytes = cost;
     return 0;
+}
+
+void ump_room_trim_scratch(struct ump_pool *pool, size_t most)
+{
+    struct ump_device *device = pool->device;
+
+    if (device->scratch_user != pool)
+        return;
+    pthread_mutex_lock(&device->work);
+    if (device->scratch_bytes > most)
+        drop_scratch(device);
+    pthread_mutex_unlock(&device->work);
 }

@@ -24,3 +24,6 @@ int ump_room_vacate(struct ump_pool *pool, struct ump_region *region);
 
 /* Makes the device's scratch buffer at least this large. The caller holds device->work. */
 int ump_room_scratch(struct ump_pool *pool, size_t bytes);
+
+/* Releases that buffer if this pool is its user, and is larger than `most`. */
+void ump_room_trim_scratch(struct ump_pool *pool, size_t most);

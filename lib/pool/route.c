@@ -1,6 +1,7 @@
 #include "pool/route.h"
 
 #include "platform/pages.h"
+#include "pool/accesses.h"
 #include "pool/room.h"
 #include "pool/travel.h"
 
@@ -195,8 +196,16 @@ static int try_way(const struct attempt *a, enum ump_way way)
         [UMP_WAY_CHUNKS] = by_chunks, [UMP_WAY_RING] = by_ring,
     };
 
+    const bool uses_host_copy = way == UMP_WAY_MAPPED || way == UMP_WAY_RING;
+    struct ump_pool *pool = a->pool;
+    int error = 0;
+
+    /* Kernels that only declared a read may have written the copy that this one does not use. */
+    if (a->region == &pool->nodes &&
+        pool->suspect == (uses_host_copy ? UMP_SUSPECT_DEVICE : UMP_SUSPECT_HOST))
+        error = ump_accesses_settle(pool);
     a->route->way = way;
-    return ump_device_note(a->pool->device, by[way](a));
+    return ump_device_note(pool->device, error ? error : by[way](a));
 }
 
 int ump_route_start(struct ump_pool *pool, struct ump_region *region, const struct ump_plan *plan,

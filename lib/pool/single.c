@@ -72,26 +72,19 @@ static ump_status settle(struct ump_pool *pool, const struct exchange *x)
     return error ? ump_loss_explain(pool, error, "copy a node") : UMP_OK;
 }
 
-static ump_status exchange_locked(struct ump_pool *pool, ump_ref ref, struct exchange x)
+static ump_status exchange_slot(struct ump_pool *pool, ump_ref ref, struct exchange x)
 {
     const struct ump_region *nodes = &pool->nodes;
-    ump_status status = ump_admit(pool, x.in ? UMP_WRITE : UMP_READ);
 
-    if (!status)
-        status = ump_acquire_slots(pool, UMP_READ);
-    if (status)
-        return status;
-    if (!ump_slots_is_live(&pool->slots, ref))
-        return ump_not_live(pool, x.in ? "write" : "read", ref);
-
-    pool->writes += x.in != NULL;
     x.offset = (size_t)ref * pool->head.stride;
 
     bool unified = nodes->backend->unified, has_left = unified || x.offset < nodes->extent;
 
     x.with_host = nodes->host_current || !has_left;
     x.with_card = !x.with_host || (x.in && !unified && has_left && nodes->device_current);
-    status = settle(pool, &x);
+
+    const ump_status status = settle(pool, &x);
+
     if (status || !x.with_host)
         return status;
     ump_check_open(pool);
@@ -103,22 +96,64 @@ static ump_status exchange_locked(struct ump_pool *pool, ump_ref ref, struct exc
     return UMP_OK;
 }
 
-static ump_status exchange(struct ump_pool *pool, ump_ref ref, struct exchange x)
+ump_status ump_clear_slot_zero(struct ump_pool *pool, bool *written)
 {
+    const size_t size = pool->head.stride;
+    char *zeros = calloc(2, size);
+
+    if (!zeros)
+        return ump_pool_fail(pool, UMP_ERR_NOMEM, "out of memory to look at %s", "slot 0");
+
+    ump_status status = exchange_slot(pool, UMP_NIL, (struct exchange){ .out = zeros + size });
+
+    *written = !status && memcmp(zeros, zeros + size, size) != 0;
+    if (*written)
+        status = exchange_slot(pool, UMP_NIL, (struct exchange){ .in = zeros });
+    free(zeros);
+    return status;
+}
+
+static ump_status exchange(const char *call, struct ump_pool *pool, ump_ref ref, struct exchange x,
+                           size_t element)
+{
+    if (!pool || !(x.in || x.out))
+        return ump_null_argument_in(call);
+    if (element && element % 4 == UMP_COMPOUND_ && element / 4 < pool->head.stride)
+        return ump_pool_fail(pool, UMP_ERR_INVALID,
+                             "%s: its nodes have %zu bytes, but the struct for the copy has %zu",
+                             call, (size_t)pool->head.stride, element / 4);
     pthread_mutex_lock(&pool->lock);
-    ump_status status = exchange_locked(pool, ref, x);
+
+    ump_status status = ump_admit(pool, x.in ? UMP_WRITE : UMP_READ);
+
+    if (!status)
+        status = ump_acquire_slots(pool, UMP_READ);
+    if (!status && !ump_slots_is_live(&pool->slots, ref))
+        status = ump_not_live(pool, x.in ? "write" : "read", ref);
+    if (!status && x.in)
+        ump_pool_note_write(pool, true);
+    if (!status)
+        status = exchange_slot(pool, ref, x);
     pthread_mutex_unlock(&pool->lock);
     return status;
 }
 
-ump_status ump_node_read(struct ump_pool *pool, ump_ref ref, void *node)
+ump_status ump_node_read_(struct ump_pool *pool, ump_ref ref, void *node, size_t element)
 {
-    return pool && node ? exchange(pool, ref, (struct exchange){ .out = node })
-                        : ump_null_argument();
+    return exchange("ump_node_read", pool, ref, (struct exchange){ .out = node }, element);
 }
 
-ump_status ump_node_write(struct ump_pool *pool, ump_ref ref, const void *node)
+ump_status ump_node_write_(struct ump_pool *pool, ump_ref ref, const void *node, size_t element)
 {
-    return pool && node ? exchange(pool, ref, (struct exchange){ .in = node })
-                        : ump_null_argument();
+    return exchange("ump_node_write", pool, ref, (struct exchange){ .in = node }, element);
+}
+
+ump_status(ump_node_read)(struct ump_pool *pool, ump_ref ref, void *node)
+{
+    return ump_node_read_(pool, ref, node, 0);
+}
+
+ump_status(ump_node_write)(struct ump_pool *pool, ump_ref ref, const void *node)
+{
+    return ump_node_write_(pool, ref, node, 0);
 }

@@ -1,7 +1,7 @@
 #include "pool/supply.h"
 
 #include <inttypes.h>
-#include <umpool/allocate.h>
+#include <string.h>
 
 /* With this many in each ring, the threads that a GPU runs at once seldom meet at a cell. */
 #define MOST_RING_CELLS (1u << 16)
@@ -12,8 +12,10 @@ struct ump_supply_layout ump_supply_layout(const struct ump_pool *pool, uint32_t
 {
     size_t words = ump_ceil_div(used, 32) + 1, array = ump_round_up(words * sizeof(uint32_t), 256);
     size_t slots = ump_min(ump_max(used, 1) + allocs, pool->slots.max_nodes + (size_t)1);
-    struct ump_supply_layout layout = { .snapshot = sizeof(struct ump_supply_), .ring_cells = 1 };
+    struct ump_supply_layout layout = { .generations = sizeof(struct ump_supply_),
+                                        .ring_cells = 1 };
 
+    layout.snapshot = layout.generations + ump_round_up(ump_max(slots, pool->tracked_slots), 256);
     layout.counts = layout.snapshot + array;
     layout.prefix = layout.counts + array;
     while (layout.ring_cells < MOST_RING_CELLS &&
@@ -62,11 +64,19 @@ void ump_supply_report(struct ump_pool *pool)
     pool->supply.device_current = false;
 }
 
-void ump_undeclared_(void)
+ump_status ump_supply_track(struct ump_pool *pool, uint32_t slots)
 {
-    static atomic_bool told;
+    pthread_mutex_lock(&pool->lock);
 
-    ump_record_failure(UMP_ERR_INVALID, atomic_exchange(&told, true),
-                       "a kernel allocates or frees without UMP_ALLOCATES or UMP_FREES");
-    ump_remember_for_wait(UMP_ERR_INVALID);
+    const ump_status status = ump_supply_reserve(pool);
+
+    if (!status) {
+        pool->imported = true;
+        pool->tracked_slots = slots;
+        pool->slots_open &= ~UMP_SLOTS_UNWATCHED;
+        pool->supply.device_current = false;
+        memset(ump_supply_generations(pool), 0, slots);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return status;
 }

@@ -156,7 +156,7 @@ static ump_status read_item(struct loader *loader, const struct ump_entry *entry
     if (entry->kind != UMP_KIND_POOL)
         return ump_archive_read_body(&loader->archive, entry, &wanted->body);
 
-    /* The reset saves fetching dead nodes, makes orders stale, and opens the bitmap for writing. */
+    /* The reset saves fetching dead nodes, and opens the bitmap for writing. */
     struct ump_pool *pool = wanted->item->pool;
     ump_status status = ump_pool_reset(pool);
 

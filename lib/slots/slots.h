@@ -149,6 +149,15 @@ static inline ump_ref ump_slots_take_fast(struct ump_slots *slots)
     return first + (uint32_t)__builtin_ctz(spare);
 }
 
+/* Leaves it to ump_slots_take_slow to give this thread that slot. */
+static inline void ump_slots_withhold(struct ump_slots *slots, ump_ref ref)
+{
+    struct ump_cursor *cursor = &slots->cursors[ump_private_cursor()];
+
+    if (cursor->first == ref - ref % 32 && cursor->spare >> ref % 32 & 1)
+        cursor->spare = 0;
+}
+
 static inline bool ump_slots_is_taken(const struct ump_slots *slots, uint32_t level, uint32_t index)
 {
     return __atomic_load_n(&slots->taken[level][index / 64], __ATOMIC_SEQ_CST) >> index % 64 & 1;

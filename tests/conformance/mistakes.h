@@ -1,15 +1,35 @@
-/* Kernels that make the mistakes which UMPOOL_CHECK names. */
+/* Kernels that make the mistakes which the library names, or puts right. */
 #pragma once
 
+#include "edits.h"
 #include "forest.h"
+
+/* A map keeps nodes of this size in registers. */
+struct bead_pair {
+    uint32_t id, spare[2];
+    ump_ref next;
+};
 
 struct slip {
     uint32_t view;
     ump_ref ref;
     bool writes;
+    bool as_a_larger_type;
     const void *smuggled;
 };
 
 /* The first node reads or writes the given ref of the given view. */
 UMP_DECLARE_EACH(slip_in_each, struct sighting, struct slip);
 UMP_DECLARE_ALONG(slip_along, struct leaf, struct slip);
+
+/* The node `at` gets the link `to`. */
+struct shortcut {
+    ump_ref at, to;
+};
+
+UMP_DECLARE_MAP(cut_by_map, struct leaf, struct shortcut);
+UMP_DECLARE_MAP(cut_beads, struct bead, struct shortcut);
+UMP_DECLARE_MAP(cut_pairs, struct bead_pair, struct shortcut);
+
+/* It writes through view 0, which it may declare read-only. */
+UMP_DECLARE_EACH(cut_by_each, const struct leaf, struct shortcut);

@@ -1,4 +1,5 @@
 /* UMP_FOREACH and the checked list calls, on a pool that launches take away. */
+#include "edits.h"
 #include "family.h"
 #include "tests/support/lists.h"
 
@@ -85,5 +86,156 @@ CASE(list_calls_between_launches)
     assert_true(sum_of(family.items, UMP_FIELD(struct item, value)) == family.record[5].value);
 }
 
-CASE_FILE("walks", ALWAYS(a_body_that_frees), ALWAYS(a_body_that_launches),
-          ALWAYS(break_and_continue), ALWAYS(list_calls_between_launches))
+static struct ump_pool *open_beads(uint64_t max_nodes)
+{
+    struct ump_pool_config config = UMP_POOL_CONFIG(struct bead, next);
+
+    config.max_nodes = max_nodes;
+    return pool_open(config, "beads");
+}
+
+static void add_beads(struct ump_pool *pool, struct ump_list *list, uint32_t count, uint32_t id)
+{
+    while (count--) {
+        const ump_ref ref = must_alloc(pool);
+
+        UMP_AT(struct bead, pool, ref)->id = id;
+        assert_ok(ump_list_append(pool, list, ref));
+    }
+}
+
+CASE(a_work_queue_grows_under_the_walk)
+{
+    struct ump_pool *pool = open_beads(0);
+    struct ump_list queue = UMP_LIST_INIT;
+    unsigned visits = 0, safe_visits = 0;
+
+    add_beads(pool, &queue, 1, 0);
+    UMP_FOREACH (struct bead, bead, pool, &queue) {
+        visits++;
+        add_beads(pool, &queue, bead->id < 9 ? 2 : 0, bead->id + 1);
+    }
+    assert_int_equal(visits, 1023);
+
+    struct ump_view view;
+
+    UMP_FOREACH_SAFE (struct bead, bead, pool, &queue) {
+        safe_visits++;
+        assert_ok(ump_list_insert_after(pool, &queue, UMP_REF(bead), must_alloc(pool)));
+    }
+    assert_ok(ump_host_view(pool, UMP_READ_WRITE, &view));
+    UMP_VIEW_FOREACH_SAFE (struct bead, bead, view, &queue) {
+        safe_visits++;
+        ump_view_insert_after(view, &queue, UMP_REF(bead), must_alloc(pool));
+    }
+    assert_int_equal(safe_visits, 1023 + 2046);
+}
+
+static ump_ref alloc_if_room(struct ump_pool *pool)
+{
+    return count_of(pool) < stats_of(pool).max_nodes ? must_alloc(pool) : UMP_NIL;
+}
+
+#define RELEASE(ref) assert_ok(ump_free(pool, ref))
+
+/* Half of the pools are nearly full, so that a freed slot comes back at once. */
+CASE(a_body_that_edits_at_random)
+{
+    struct ump_pool *pools[] = { open_beads(8), open_beads(1000) };
+
+    for (uint32_t round = 0; round < 200; round++) {
+        struct string string = { .seed = (uint32_t)setting->seed + round }, *s = &string;
+        struct ump_pool *pool = pools[round % 2];
+        struct ump_view view;
+
+        assert_ok(ump_pool_reset(pool));
+        add_beads(pool, &s->beads, 1 + round / 4 % 8, 0);
+        assert_ok(ump_host_view(pool, UMP_READ_WRITE, &view));
+        s->expected = s->beads.head;
+        if (round % 4 < 2)
+            UMP_FOREACH (struct bead, bead, pool, &s->beads)
+                EDIT_AT_RANDOM(UMP_REF(bead), alloc_if_room(pool), RELEASE);
+        else
+            UMP_VIEW_FOREACH (struct bead, bead, view, &s->beads)
+                EDIT_AT_RANDOM(UMP_REF(bead), alloc_if_room(pool), RELEASE);
+        require(!s->wrong && !s->expected, "round %u went astray", round);
+    }
+}
+
+static struct ump_pool *open_strings(struct ump_pool *beads, uint32_t count, uint32_t longest,
+                                     uint32_t seed)
+{
+    struct ump_pool *strings =
+        pool_open((struct ump_pool_config)UMP_POOL_CONFIG_UNLINKED(struct string), "strings");
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct string *s = UMP_AT(struct string, strings, must_alloc(strings));
+
+        *s = (struct string){ .seed = seed + i };
+        add_beads(beads, &s->beads, 1 + i % longest, 0);
+    }
+    return strings;
+}
+
+CASE(a_kernel_that_edits_at_random)
+{
+    struct ump_pool *beads = open_beads(0);
+    struct ump_pool *strings = open_strings(beads, 200, 8, (uint32_t)setting->seed);
+
+    assert_ok(edit_strings(UMP_USES(UMP_UPDATES(strings), UMP_ALLOCATES(beads, 20000)), 0));
+    assert_true(sum_of(strings, UMP_FIELD(struct string, visits)) > 800);
+    assert_true(sum_of(strings, UMP_FIELD(struct string, wrong)) == 0);
+}
+
+CASE(a_slot_that_is_used_again_at_once)
+{
+    struct ump_pool *beads = open_beads(1), *strings = open_strings(beads, 1, 1, 0);
+    struct ump_list list = UMP_AT(struct string, strings, 1)->beads;
+    unsigned visits = 0;
+
+    UMP_FOREACH (struct bead, bead, beads, &list) {
+        assert_ok(ump_free(beads, ump_list_pop(beads, &list)));
+        add_beads(beads, &list, 1, 0);
+        if (++visits == 300)
+            break;
+    }
+    assert_int_equal(visits, 300);
+    assert_ok(cycle_strings(UMP_USES(UMP_UPDATES(strings), UMP_ALLOCATES(beads, 0)), 300));
+    assert_int_equal(UMP_AT(const struct string, strings, 1)->visits, 300);
+}
+
+/* Old code often takes a list apart and leaves its head to be forgotten. */
+CASE(a_body_that_takes_its_node_without_unlinking)
+{
+    struct ump_pool *pool = open_beads(0);
+
+    for (uint32_t round = 0; round < 4 * 40; round++) {
+        struct ump_list list = UMP_LIST_INIT, other = UMP_LIST_INIT;
+        const uint32_t length = 1 + round / 4;
+        uint32_t visits = 0;
+
+        add_beads(pool, &other, round % 3 * 50, 0);
+        add_beads(pool, &list, length, 1);
+        UMP_FOREACH (struct bead, bead, pool, &list) {
+            require(bead->id == 1 && ++visits <= length, "round %u went astray", round);
+            bead->id = 0;
+            if (round % 4 == 3 && visits % 2)
+                continue;
+            if (round % 4 == 2) {
+                assert_ok(ump_free(pool, UMP_REF(bead)));
+                add_beads(pool, &other, 1, 0);
+            } else {
+                assert_ok(
+                    (round % 4 ? ump_list_push : ump_list_append)(pool, &other, UMP_REF(bead)));
+            }
+        }
+        assert_int_equal(visits, length);
+        assert_ok(ump_pool_reset(pool));
+    }
+}
+
+CASE_FILE("walks", ALWAYS(a_work_queue_grows_under_the_walk), ALWAYS(a_body_that_edits_at_random),
+          ALWAYS(a_kernel_that_edits_at_random), ALWAYS(a_slot_that_is_used_again_at_once),
+          ALWAYS(a_body_that_takes_its_node_without_unlinking), ALWAYS(a_body_that_frees),
+          ALWAYS(a_body_that_launches), ALWAYS(break_and_continue),
+          ALWAYS(list_calls_between_launches))

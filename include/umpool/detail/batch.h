@@ -106,9 +106,6 @@ struct ump_trial_slots_ {
 /* In place of `used`, once an allocation has failed. */
 #define UMP_OVERFLOWED_ UINT32_MAX
 
-/* Is added to the link of a freed node. No private pool has that many slots. */
-#define UMP_FREED_ 0xA5000000u
-
 struct ump_trial_kind_ {
     size_t size;
     const char *name;

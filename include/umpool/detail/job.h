@@ -18,6 +18,7 @@ struct ump_job_ {
     struct CUstream_st *stream;
     uint32_t words_per_warp; /* 1 to 32 */
     bool remote;             /* the visited nodes are in host memory, across the bus */
+    bool watch_links;        /* a change that a map makes to a link must be logged */
     bool serial;             /* a CPU entry must not call OpenMP */
     struct ump_view view[UMP_MAX_USES];
     struct ump_order_view order;
@@ -31,6 +32,37 @@ enum ump_form_ {
     UMP_FORM_STEP_
 };
 
+/* A map's CPU entry leaves `watch_links` to this, so that its own loop can vectorise. */
+static inline void ump_run_watched_(void (*map)(const struct ump_job_ *),
+                                    const struct ump_job_ *job)
+{
+    enum {
+        WORDS = 8
+    };
+    const struct ump_view view = job->view[0];
+    struct ump_job_ part = *job;
+    ump_ref links[32 * WORDS], changed = 0;
+
+    for (; part.first_word < job->end_word; part.first_word = part.end_word) {
+        const size_t first = (size_t)part.first_word * 32;
+        const char *link = view.base + first * view.stride + view.link;
+
+        part.end_word =
+            job->end_word - part.first_word > WORDS ? part.first_word + WORDS : job->end_word;
+
+        const size_t end = (size_t)part.end_word * 32;
+        const size_t count = (end < view.slots ? end : view.slots) - first;
+
+        for (size_t i = 0; i < count; i++)
+            links[i] = *(const ump_ref *)(const void *)(link + i * view.stride);
+        map(&part);
+        for (size_t i = 0; i < count; i++)
+            changed |= links[i] ^ *(const ump_ref *)(const void *)(link + i * view.stride);
+    }
+    if (changed)
+        ump_log_flag_(&view.log_->links_changed);
+}
+
 struct ump_kernel_ {
     size_t size;
     const char *name;
@@ -39,6 +71,7 @@ struct ump_kernel_ {
     size_t node_size, args_size;
     void (*cpu)(const struct ump_job_ *job);
     int (*gpu)(const struct ump_job_ *job); /* queues it and returns a cudaError_t; may be NULL */
+    void (*clear_padding)(void *arguments); /* NULL if the arguments can hold no pointer */
 };
 
 UMP_API ump_status ump_launch_(const struct ump_kernel_ *kernel, const struct ump_uses *uses,

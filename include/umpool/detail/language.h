@@ -18,8 +18,17 @@
 #define UMP_HOST_DEVICE
 #endif
 
+/*
+ * nvcc only warns when such a function calls a host function or uses a host variable, and then
+ * drops the code around it. A pragma outranks -w and --diag-suppress.
+ */
+#ifdef __NVCC__
+#pragma nv_diag_error 20011, 20014, 20091, 20092, 20093, 20094, 20095, 20096, 20097
+#endif
+
 #define UMP_INLINE_ static inline UMP_HOST_DEVICE
 #define UMP_UNUSED_ __attribute__((unused))
+#define UMP_RARELY_(condition) __builtin_expect(!!(condition), 0)
 
 /* For functions whose callers' structs must stay in registers. */
 #define UMP_ALWAYS_INLINE_ UMP_INLINE_ __attribute__((always_inline))

@@ -14,6 +14,8 @@ struct map_range {
     char *base;
     const uint32_t *visit;
     unsigned first_word, end_word, words_per_warp;
+    unsigned link;           /* its offset, or UMP_NO_LINK if it is not watched */
+    uint32_t *links_changed; /* a flag to raise */
 };
 
 template <class Node> struct map_traits {
@@ -26,41 +28,66 @@ template <class Node> struct map_traits {
     static constexpr unsigned tile_stride = padded ? size + 16 : size;
 };
 
+/* Runs the body on a node in global or shared memory. */
+template <class Body, class Node, class Args>
+__device__ void map_in_memory(const map_range &range, char *node, ump_ref ref, const Args &args)
+{
+    const bool watches = map_traits<Node>::writes && range.link != UMP_NO_LINK;
+    ump_ref before = UMP_NIL, after = UMP_NIL;
+
+    if (watches)
+        memcpy(&before, __builtin_assume_aligned(node + range.link, 4), 4);
+    Body::run((Node *)node, args, ref);
+    if (watches)
+        memcpy(&after, __builtin_assume_aligned(node + range.link, 4), 4);
+    if (before != after)
+        ump_log_flag_(range.links_changed);
+}
+
 /* One thread, one node. */
 template <class Body, class Node, class Args>
-__device__ void map_alone(char *base, ump_ref ref, const Args &args)
+__device__ void map_alone(const map_range &range, ump_ref ref, const Args &args)
 {
     using traits = map_traits<Node>;
-    char *home = base + (size_t)ref * traits::size;
+    char *home = range.base + (size_t)ref * traits::size;
 
     if constexpr (traits::in_registers) {
         constexpr unsigned count = traits::size / 16;
         alignas(32) char copy[traits::size];
+        uint4 before[count];
+        bool relinked = false;
 
         for (unsigned i = 0; i < count; i++) {
-            const uint4 piece = ((const uint4 *)home)[i];
-            memcpy(copy + 16 * i, &piece, 16);
+            before[i] = ((const uint4 *)home)[i];
+            memcpy(copy + 16 * i, &before[i], 16);
         }
         Body::run((Node *)copy, args, ref);
         for (unsigned i = 0; traits::writes && i < count; i++) {
             uint4 piece;
             memcpy(&piece, copy + 16 * i, 16);
             __stwb((uint4 *)home + i, piece);
+            /* The compiler drops the tests of words that the body never writes. */
+            relinked |= (range.link == 16 * i && piece.x != before[i].x) |
+                        (range.link == 16 * i + 4 && piece.y != before[i].y) |
+                        (range.link == 16 * i + 8 && piece.z != before[i].z) |
+                        (range.link == 16 * i + 12 && piece.w != before[i].w);
         }
+        if (relinked)
+            ump_log_flag_(range.links_changed);
     } else {
-        Body::run((Node *)home, args, ref);
+        map_in_memory<Body, Node>(range, home, ref, args);
     }
 }
 
 /* The warp moves the 32 slots of one word through shared memory, with coalesced accesses. */
 template <class Body, class Node, class Args>
-__device__ void map_staged(char *base, unsigned word, unsigned bits, const Args &args)
+__device__ void map_staged(const map_range &range, unsigned word, unsigned bits, const Args &args)
 {
     using traits = map_traits<Node>;
     constexpr unsigned pieces = traits::size * 2, rounds = (pieces + 31) / 32;
     __shared__ __align__(32) uint4 tiles[block_warps][traits::tile_stride * 2];
     const unsigned lane = threadIdx.x % 32;
-    uint4 *tile = tiles[threadIdx.x / 32], *home = (uint4 *)base + (size_t)word * pieces;
+    uint4 *tile = tiles[threadIdx.x / 32], *home = (uint4 *)range.base + (size_t)word * pieces;
     auto place = [](unsigned i) { return traits::padded ? i + i * 16 / traits::size : i; };
 
 #pragma unroll
@@ -69,7 +96,8 @@ __device__ void map_staged(char *base, unsigned word, unsigned bits, const Args 
             tile[place(i)] = home[i];
     __syncwarp();
     if (bits >> lane & 1)
-        Body::run((Node *)((char *)tile + lane * traits::tile_stride), args, word * 32 + lane);
+        map_in_memory<Body, Node>(range, (char *)tile + lane * traits::tile_stride,
+                                  word * 32 + lane, args);
     __syncwarp();
 #pragma unroll
     for (unsigned round = 0, i = lane; round < rounds; round++, i += 32)
@@ -121,7 +149,7 @@ __global__ void __launch_bounds__(block_threads) map_kernel(map_range range, Arg
     /* A few scattered nodes are packed into one round, so that their latencies overlap. */
     if (warp_sum(__popc(own_bits)) <= min(32u, count * 8)) {
         if (const ump_ref ref = nth_live(first, count, own_bits))
-            map_alone<Body, Node>(range.base, ref, args);
+            map_alone<Body, Node>(range, ref, args);
         return;
     }
     for (unsigned w = 0; w < count; w++) {
@@ -129,9 +157,9 @@ __global__ void __launch_bounds__(block_threads) map_kernel(map_range range, Arg
 
         if constexpr (staged) {
             if (bits)
-                map_staged<Body, Node>(range.base, first + w, bits, args);
+                map_staged<Body, Node>(range, first + w, bits, args);
         } else if (bits >> lane & 1) {
-            map_alone<Body, Node>(range.base, (first + w) * 32 + lane, args);
+            map_alone<Body, Node>(range, (first + w) * 32 + lane, args);
         }
     }
 }
@@ -139,8 +167,13 @@ __global__ void __launch_bounds__(block_threads) map_kernel(map_range range, Arg
 template <class Body, class Node, class Args> int launch_map(const ump_job_ &job)
 {
     using traits = map_traits<Node>;
-    const map_range range = { job.view[0].base, job.visit, job.first_word, job.end_word,
-                              job.words_per_warp };
+    const map_range range = { job.view[0].base,
+                              job.visit,
+                              job.first_word,
+                              job.end_word,
+                              job.words_per_warp,
+                              job.watch_links ? job.view[0].link : UMP_NO_LINK,
+                              job.watch_links ? &job.view[0].log_->links_changed : nullptr };
     /* No cache joins up strided accesses that cross the bus, so those are staged too. */
     auto kernel = job.remote
                       ? map_kernel<Body, Node, Args, traits::can_stage>

@@ -9,7 +9,7 @@
 #ifndef UMPOOL_DETAIL_SUPPLY_H
 #define UMPOOL_DETAIL_SUPPLY_H
 
-#include <umpool/view.h>
+#include <umpool/base.h>
 
 /* One counter cannot serve a whole GPU. Each stripe deals every eighth group of 32 tickets. */
 #define UMP_STRIPES_ 8
@@ -38,13 +38,19 @@ struct ump_supply_ {
     uint32_t hole_count;
     ump_ref first_fresh; /* what the next one does, and so on upwards */
     uint32_t tickets, stripes;
-    uint32_t spent;      /* a hint that every ticket is dealt */
-    uint32_t ring_cells; /* a power of two; 0 if the launch only frees */
-    uint64_t *cells;     /* each has its top slot, plus 2^32 for each that it has been given */
-    char *chain;         /* at chain + ref * chain_stride is the slot below `ref` in its cell */
+    uint32_t spent;       /* a hint that every ticket is dealt */
+    uint32_t ring_cells;  /* a power of two; 0 if the launch only frees */
+    uint64_t *cells;      /* each has its top slot, plus 2^32 for each that it has been given */
+    char *chain;          /* at chain + ref * chain_stride is the slot below `ref` in its cell */
+    uint8_t *generations; /* by slot: changes, and is not 0, once the slot has been used again */
     uint32_t chain_stride;
-    uint32_t apart[45];
+    uint32_t apart[43];
     struct ump_stripe_ stripe[UMP_STRIPES_];
 };
+
+UMP_INLINE_ uint32_t ump_generation_of_(const struct ump_supply_ *supply, ump_ref ref)
+{
+    return supply->ring_cells ? supply->generations[ref] : 0;
+}
 
 #endif

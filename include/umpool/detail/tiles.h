@@ -40,6 +40,7 @@ struct ump_operator {
     const struct ump_kernel_ *kernel_;
     size_t size_, alignment_;
     const void *identity_;
+    size_t element_;
 };
 
 UMP_INLINE_ size_t ump_pass_place_(const struct ump_pass_ *pass, uint32_t index)

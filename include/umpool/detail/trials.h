@@ -14,7 +14,8 @@ UMP_ALWAYS_INLINE_ struct ump_view ump_private_view_(const struct ump_batch_ *ba
                                                      struct ump_node_shape_ node, bool in_slab,
                                                      uint32_t lane, uint32_t thread, char *near)
 {
-    struct ump_view view = { NULL, NULL, NULL, batch->stride, node.link, node.back_link, 0, NULL };
+    struct ump_view view = { NULL,           NULL, NULL,  batch->stride, node.link,
+                             node.back_link, 0,    false, { 0, 0 },      NULL };
 
     if (in_slab) {
         view.base =

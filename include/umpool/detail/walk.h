@@ -1,0 +1,244 @@
+/*
+ * How a FOREACH loop finds its next node. <umpool/view.h> includes this.
+ *
+ * A step first asks whether the body left the two links around its node as they were, which is all
+ * that most steps do. If not, ump_walk_resume_ works out from the links what the body did.
+ */
+#ifndef UMPOOL_DETAIL_WALK_H
+#define UMPOOL_DETAIL_WALK_H
+
+#include <umpool/detail/supply.h>
+
+/* What the walk knows of the place of its node. */
+enum ump_walk_place_ {
+    UMP_PLACE_KNOWN_,    /* it follows `previous`, or is first if that is UMP_NIL */
+    UMP_PLACE_UNKNOWN_,  /* the node before it has been taken away */
+    UMP_PLACE_ABANDONED_ /* the body takes nodes away and leaves the list pointing at them */
+};
+
+struct ump_walk_ {
+    const struct ump_list *list;
+    const ump_ref *from; /* the link that led to `ref` */
+    void *node;
+    ump_ref previous, ref, next; /* `next` is the node's link from before the body ran */
+    uint32_t generation;         /* of the node's slot, before the body ran */
+    uint8_t place;
+    bool going;         /* false inside the body, so that `break` ends the outer loop too */
+    bool tail_verified; /* a search has shown that the body keeps the list whole */
+    bool search_wasted; /* a search for the node ran through the whole list in vain */
+};
+
+UMP_INLINE_ struct ump_walk_ ump_walk_start_(const struct ump_list *list)
+{
+    const struct ump_walk_ walk = { list, &list->head,      NULL, UMP_NIL, UMP_NIL, list->head,
+                                    0,    UMP_PLACE_KNOWN_, true, false,   false };
+
+    return walk;
+}
+
+/*
+ * The nodes that this thread's walks are at. A new node in such a slot could pass for the old one,
+ * so ump_alloc avoids them, and adds 1 to the cell if the pool has no other slot. Loops on
+ * different lines use different cells, so they can nest.
+ */
+#define UMP_WALK_CELLS_ 8
+#define UMP_CELL_ (__LINE__ % UMP_WALK_CELLS_)
+
+UMP_BEGIN_C_
+UMP_API extern __thread uintptr_t ump_walk_cells_[UMP_WALK_CELLS_];
+UMP_END_C_
+
+UMP_INLINE_ const ump_ref *ump_walk_link_(struct ump_view view, ump_ref ref)
+{
+    return (const ump_ref *)(void *)(view.base + (size_t)ref * view.stride + view.link);
+}
+
+/* Whether the list goes on through `link`, the changed link of the walk's node. */
+UMP_INLINE_ bool ump_walk_continues_(struct ump_view view, struct ump_walk_ *walk, ump_ref link)
+{
+    const ump_ref tail = walk->list->tail, old = walk->next;
+    ump_ref last = UMP_NIL;
+
+    if (tail == UMP_NIL) /* the program keeps no tail to judge by */
+        return true;
+    if (tail == walk->ref || link == UMP_NIL)
+        return tail == walk->ref && link == UMP_NIL;
+    if (walk->tail_verified || !ump_view_has_(view, link))
+        return true;
+    if (old && (!ump_view_has_(view, old) || *ump_walk_link_(view, old) == link))
+        return true;
+    UMP_KEEP_LOOP_
+    for (; link && link != old && link != walk->ref && ump_view_has_(view, link);
+         link = *ump_walk_link_(view, link))
+        last = link;
+    walk->tail_verified = (old && link == old) || last == tail;
+    return walk->tail_verified;
+}
+
+/* Whether the walk's node kept its place, although `at` now follows the node before it. */
+UMP_INLINE_ bool ump_walk_stayed_(struct ump_view view, struct ump_walk_ *walk, ump_ref at)
+{
+    ump_ref last = walk->previous;
+
+    /* After one search in vain the others are short, or a walk could take quadratic time. */
+    UMP_KEEP_LOOP_
+    for (uint32_t left = walk->search_wasted ? 64 : UINT32_MAX;
+         at && at != walk->ref && at != walk->next && ump_view_has_(view, at) && left; left--) {
+        last = at;
+        at = *ump_walk_link_(view, at);
+    }
+    if (at)
+        return at == walk->ref;
+    walk->search_wasted = true;
+    /* A chain that misses the tail is another list, to which the node before was moved. */
+    return walk->list->tail && last != walk->list->tail;
+}
+
+/* Sets *after to the node that now stands in the place of the walk's, if that can be known. */
+UMP_INLINE_ void ump_walk_locate_(struct ump_view view, struct ump_walk_ *walk, ump_ref *after)
+{
+    const struct ump_list *list = walk->list;
+
+    *after = walk->ref;
+    if (walk->place == UMP_PLACE_KNOWN_ && walk->previous) {
+        const bool live = ump_view_has_(view, walk->previous);
+        const ump_ref link = live ? *ump_walk_link_(view, walk->previous) : UMP_NIL;
+
+        if (link || (live && list->tail == walk->previous))
+            *after = link;
+        else
+            walk->place = UMP_PLACE_UNKNOWN_;
+    }
+    if (walk->place == UMP_PLACE_UNKNOWN_ &&
+        (list->head == walk->ref || list->head == walk->next || list->head == UMP_NIL)) {
+        walk->place = UMP_PLACE_KNOWN_;
+        walk->previous = UMP_NIL;
+    }
+    if (walk->place == UMP_PLACE_KNOWN_ && !walk->previous)
+        *after = list->head;
+}
+
+/* After a body that may have edited the list: sets `next`. `reissued` if the slot has a new node.
+ */
+UMP_INLINE_ void ump_walk_resume_(struct ump_view view, struct ump_walk_ *walk, bool reissued)
+{
+    const ump_ref own = walk->ref, old = walk->next, tail = walk->list->tail;
+    const bool live = ump_view_has_(view, own), kept = live && !reissued;
+    const ump_ref link = live ? *ump_walk_link_(view, own) : UMP_NIL;
+    bool stayed = false;
+    ump_ref after;
+
+    ump_walk_locate_(view, walk, &after);
+    if (kept && link == old && (old ? ump_view_has_(view, old) : tail == own)) {
+        stayed = after != old;
+    } else if (walk->place == UMP_PLACE_ABANDONED_) {
+        after = old;
+    } else if (after != own) {
+        stayed = kept && link && after != old && ump_walk_stayed_(view, walk, after);
+    } else if (live && (kept || walk->place == UMP_PLACE_KNOWN_) &&
+               ump_walk_continues_(view, walk, link)) {
+        stayed = kept;
+    } else {
+        after = old;
+        if (walk->place == UMP_PLACE_KNOWN_)
+            walk->place = UMP_PLACE_ABANDONED_;
+    }
+    walk->next = stayed ? link : after;
+    if (stayed) {
+        walk->place = UMP_PLACE_KNOWN_;
+        walk->previous = own;
+    }
+    /* Where the place is not known, the next step must come here too. */
+    walk->from = walk->place != UMP_PLACE_KNOWN_ ? NULL
+                 : walk->previous                ? ump_walk_link_(view, walk->previous)
+                                                 : &walk->list->head;
+}
+
+/* The usual step: true, with the walk advanced, if both links are as they were. */
+UMP_INLINE_ bool ump_walk_undisturbed_(struct ump_walk_ *walk, uint32_t link_offset)
+{
+    const ump_ref *link = (const ump_ref *)(void *)((char *)walk->node + link_offset);
+
+    if (UMP_RARELY_(!walk->from || *link != walk->next || *walk->from != walk->ref))
+        return false;
+    walk->from = link;
+    walk->previous = walk->ref;
+    return true;
+}
+
+UMP_INLINE_ bool ump_view_step_safe_(struct ump_view view, struct ump_walk_ *walk, size_t size,
+                                     unsigned access)
+{
+    if (!walk->going || walk->next == UMP_NIL)
+        return false;
+    walk->ref = walk->next;
+    walk->node = view.base + (size_t)walk->ref * view.stride;
+    if (UMP_RARELY_(view.log_ && (walk->ref > view.limit_[access >> 1] || size > view.stride ||
+                                  view.link == UMP_NO_LINK))) {
+        if (view.link == UMP_NO_LINK && view.stride) {
+            ump_log_error_(view.log_, UMP_WRONG_LIST_, 0);
+            return false;
+        }
+        if (ump_view_unusual_(view, walk->ref, size, access) != walk->node)
+            return false;
+    }
+    walk->next = *(const ump_ref *)(void *)((char *)walk->node + view.link);
+    walk->going = false;
+    return true;
+}
+
+/* It differs after the slot has been freed and allocated again. */
+UMP_INLINE_ uint32_t ump_walk_generation_(struct ump_view view, const struct ump_walk_ *walk,
+                                          unsigned cell UMP_UNUSED_)
+{
+    if (view.control_)
+        return ump_generation_of_((const struct ump_supply_ *)view.control_, walk->ref);
+    if (!view.live)
+        return view.limit_[0] == walk->ref ? view.limit_[1] : walk->generation;
+#ifndef __CUDA_ARCH__
+    if (view.log_)
+        return ump_walk_cells_[cell] == (uintptr_t)walk->node + 1;
+#endif
+    return 0;
+}
+
+UMP_INLINE_ bool ump_view_step_(struct ump_view view, struct ump_walk_ *walk, size_t size,
+                                unsigned access, unsigned cell)
+{
+    if (walk->going && walk->ref) {
+        const bool reissued = ump_walk_generation_(view, walk, cell) != walk->generation;
+        bool doubtful = view.careful_ || reissued;
+
+#ifndef __CUDA_ARCH__
+        /* The host can free nodes at any time. A kernel that can has a careful view. */
+        doubtful = doubtful || !ump_view_has_(view, walk->ref);
+#endif
+        if (UMP_RARELY_(doubtful || !ump_walk_undisturbed_(walk, view.link))) {
+            ump_walk_resume_(view, walk, reissued);
+            if (walk->next && view.log_ && !ump_view_has_(view, walk->next)) {
+                ump_log_error_(view.log_, UMP_WRONG_REF_, walk->next);
+                walk->next = UMP_NIL;
+            }
+        }
+    }
+
+    const bool going = ump_view_step_safe_(view, walk, size, access);
+
+#ifndef __CUDA_ARCH__
+    if (view.log_)
+        ump_walk_cells_[cell] = going ? (uintptr_t)walk->node : 0;
+#endif
+    walk->generation = view.live ? 0 : view.limit_[1];
+    if (going && view.control_)
+        walk->generation = ump_walk_generation_(view, walk, cell);
+    return going;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type and a name */
+#define UMP_WALK_(type, var, list, step)                                           \
+    for (struct ump_walk_ var##_walk_ = ump_walk_start_(list); step;)              \
+        for (type *var UMP_UNUSED_ = (type *)var##_walk_.node; !var##_walk_.going; \
+             var##_walk_.going = true)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif
