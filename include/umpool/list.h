@@ -64,8 +64,8 @@ static inline ump_status ump_list_append(struct ump_pool *pool, struct ump_list 
     return UMP_OK;
 }
 
-static inline bool ump_step_safe_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size,
-                                  unsigned access)
+static inline bool ump_advance_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size,
+                                unsigned access)
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
 
@@ -85,7 +85,22 @@ static inline bool ump_step_safe_(struct ump_pool *pool, struct ump_walk_ *walk,
     return true;
 }
 
-UMP_API void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, bool reissued);
+/* `next`, or UMP_NIL with an error if that is not live. */
+UMP_API ump_ref ump_check_next_(struct ump_pool *pool, ump_ref next);
+
+static inline bool ump_step_safe_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size,
+                                  unsigned access)
+{
+    const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
+
+    if (walk->going && walk->ref && walk->next &&
+        UMP_RARELY_(
+            !ump_can_link_(head, __atomic_load_n(&head->open[0], __ATOMIC_ACQUIRE), walk->next)))
+        walk->next = ump_check_next_(pool, walk->next);
+    return ump_advance_(pool, walk, size, access);
+}
+
+UMP_API void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned cell);
 
 static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size,
                              unsigned access, unsigned cell)
@@ -94,20 +109,21 @@ static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, size
 
     if (walk->going && walk->ref) {
         const uint32_t open = __atomic_load_n(&head->open[0], __ATOMIC_ACQUIRE);
-        const bool reissued = ump_walk_cells_[cell] == (uintptr_t)walk->node + 1;
+        const bool reissued = ump_walk_marked_(cell, (const char *)walk->node);
 
         if (UMP_RARELY_(reissued || head->careful || !ump_can_link_(head, open, walk->ref) ||
                         !ump_walk_undisturbed_(walk, head->link))) {
             struct ump_walk_ copy = *walk; /* so that the walk itself can stay in registers */
 
-            ump_resume_(pool, &copy, reissued);
+            ump_resume_(pool, &copy, cell);
             *walk = copy;
         }
     }
 
-    const bool going = ump_step_safe_(pool, walk, size, access);
+    const bool going = ump_advance_(pool, walk, size, access);
 
-    ump_walk_cells_[cell] = going ? (uintptr_t)walk->node : 0;
+    walk->tail = going ? walk->list->tail : UMP_NIL;
+    ump_walk_publish_(walk, going, going ? head->base : NULL, going ? head->stride : 0, cell);
     return going;
 }
 

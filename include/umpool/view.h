@@ -43,8 +43,9 @@ struct ump_list {
 UMP_INLINE_ bool ump_view_has_(struct ump_view view, ump_ref ref)
 {
     if (!view.live)
-        return *(const ump_ref *)(void *)(view.base + (size_t)ref * view.stride + view.link) <
-               UMP_FREED_;
+        return ref < UMP_FREED_ &&
+               *(const ump_ref *)(void *)(view.base + (size_t)ref * view.stride + view.link) <
+                   UMP_FREED_;
     return (ref < view.slots || ref <= view.limit_[0]) &&
            ump_atomic_load_u32(&view.live[ref / 32]) >> ref % 32 & 1;
 }

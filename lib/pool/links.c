@@ -40,7 +40,17 @@ static inline struct ump_view view_of(const struct ump_pool *pool)
     return ump_pool_view(pool, 0);
 }
 
-void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, bool reissued)
+ump_ref ump_check_next_(struct ump_pool *pool, ump_ref next)
+{
+    if (next == UMP_NIL || ump_open_slots(pool, UMP_READ))
+        return UMP_NIL;
+    if (ump_slots_is_live(&pool->slots, next))
+        return next;
+    ump_remember_for_wait(ump_not_live(pool, "walk on to", next));
+    return UMP_NIL;
+}
+
+void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned cell)
 {
     struct ump_view view = view_of(pool);
 
@@ -49,11 +59,9 @@ void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, bool reissued)
         walk->next = UMP_NIL;
         return;
     }
-    ump_walk_resume_(view, walk, reissued);
-    if (walk->next != UMP_NIL && !ump_slots_is_live(&pool->slots, walk->next)) {
-        ump_remember_for_wait(ump_not_live(pool, "walk on to", walk->next));
-        walk->next = UMP_NIL;
-    }
+    ump_walk_resume_(view, walk, ump_walk_marked_(cell, walk->node),
+                     ump_walk_marked_(cell + 1, view.base + (size_t)walk->next * view.stride));
+    walk->next = ump_check_next_(pool, walk->next);
 }
 
 /* Opens the pool, and checks both sides of the gap behind `after`. */

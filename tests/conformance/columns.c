@@ -8,9 +8,9 @@
 #include <cuda_runtime_api.h>
 #endif
 
-static const struct ump_part parts[] = { { offsetof(struct leaf, f32), 4 },
-                                         { offsetof(struct leaf, i64), 24 },
-                                         { offsetof(struct leaf, id) + 1, 3 } };
+static const struct ump_part parts[] = { { offsetof(struct leaf, f32), 4, 0 },
+                                         { offsetof(struct leaf, i64), 24, 0 },
+                                         { offsetof(struct leaf, id) + 1, 3, 0 } };
 
 #define COLUMNS COUNT_OF(parts)
 
@@ -69,7 +69,7 @@ static struct table open_table(uint32_t length)
 
     for (size_t i = 0; i < COLUMNS; i++) {
         t.seen[i] = memset(scratch(t.rows, parts[i].size), '#', t.rows * parts[i].size);
-        t.column[i] = (struct ump_column){ parts[i], t.seen[i], false };
+        t.column[i] = (struct ump_column){ parts[i], t.seen[i], false, 0 };
     }
     if (on_device)
         open_device_columns(&t);
@@ -164,7 +164,7 @@ CASE(refuse_bad_arguments)
     ump_ref links[9];
     const struct ump_column next = UMP_HOST_COLUMN(struct leaf, next, links);
     const struct ump_column nowhere = UMP_HOST_COLUMN(struct leaf, id, NULL);
-    const struct ump_column beyond = { { sizeof(struct leaf) - 2, 4 }, links, false };
+    const struct ump_column beyond = { { sizeof(struct leaf) - 2, 4, 0 }, links, false, 0 };
 
     assert_invalid(ump_to_arrays(NULL, &next, 1, 9, NULL), "ump_to_arrays", "NULL");
     assert_invalid(ump_to_arrays(order, NULL, 1, 9, NULL), "ump_to_arrays", "NULL");

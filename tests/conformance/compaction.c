@@ -173,15 +173,18 @@ CASE(without_an_order_closes_the_holes)
     for (uint32_t rank = 0; rank < forest.shape.nodes; rank++)
         forest.nth[rank] = moved[forest.nth[rank]];
     forest_check_links(&forest);
-    assert_refused(ump_order_reverse(order), UMP_ERR_STALE, "leaves", "compacted");
-    assert_ok(ump_order_update(order));
+    assert_ok(number(order, UMP_USES(UMP_UPDATES(forest.leaves)), 0));
     forest_check_order(&forest, order);
 
     /* The indices of its lists change with their owners' refs. */
     assert_ok(ump_pool_compact(forest.trunks, NULL));
-    assert_refused(number(order, UMP_USES(UMP_UPDATES(forest.leaves)), 0), UMP_ERR_STALE, "leaves",
-                   "compacted");
-    assert_status(ump_wait(), UMP_ERR_STALE);
+    assert_ok(number(order, UMP_USES(UMP_UPDATES(forest.leaves)), 0));
+    for (ump_ref owner = 1; owner <= count_of(forest.trunks); owner++) {
+        const ump_ref head = UMP_AT(const struct trunk, forest.trunks, owner)->leaves.head;
+
+        if (head != UMP_NIL)
+            assert_int_equal(ump_order_nth(order, ump_order_start(order, owner)), head);
+    }
     ump_order_destroy(order);
 }
 
@@ -294,7 +297,7 @@ CASE(names_a_link_to_no_node_and_changes_nothing)
     *UMP_AT(struct leaf, forest.leaves, victim) = copy[victim];
 
     UMP_AT(struct leaf, forest.leaves, victim)->next = hole;
-    assert_refused(ump_order_compact(order, NULL), UMP_ERR_STALE, "leaves", "relinked");
+    assert_refused(ump_order_compact(order, NULL), UMP_ERR_CORRUPT, "leaves", "free");
     assert_refused(ump_pool_compact(forest.leaves, NULL), UMP_ERR_CORRUPT, "offset 0", "free");
     *UMP_AT(struct leaf, forest.leaves, victim) = copy[victim];
 
@@ -302,6 +305,7 @@ CASE(names_a_link_to_no_node_and_changes_nothing)
         unmoved[forest.nth[rank]] = forest.nth[rank];
     check_leaves(&forest, copy, unmoved);
     check_nests(nests, nest_copy, unmoved);
+    assert_ok(ump_order_update(order));
     forest_check_order(&forest, order);
     forest_check_links(&forest);
     ump_order_destroy(order);

@@ -149,9 +149,9 @@ CASE(follow_their_lists_when_updated)
     leaf_at(&forest, 5299)->next = list->head;
     assert_refused(ump_order_update(order), UMP_ERR_CORRUPT, "leaves", "cycle");
     assert_int_equal(ump_order_length(order), 0);
-    assert_refused(number(order, UMP_USES(UMP_UPDATES(forest.leaves)), 0), UMP_ERR_STALE, "leaves",
-                   "ump_order_update");
-    assert_status(ump_wait(), UMP_ERR_STALE);
+    assert_refused(number(order, UMP_USES(UMP_UPDATES(forest.leaves)), 0), UMP_ERR_CORRUPT,
+                   "leaves", "cycle");
+    assert_status(ump_wait(), UMP_ERR_CORRUPT);
     ump_order_destroy(order);
 }
 
@@ -163,12 +163,12 @@ CASE(that_reach_past_the_pool_are_refused)
 
     for (uint32_t rank = 500; rank < 900; rank++)
         assert_ok(ump_free(forest.leaves, forest.nth[rank]));
-    assert_refused(number(order, UMP_USES(UMP_UPDATES(forest.leaves)), 0), UMP_ERR_STALE, "leaves",
-                   "ref 501 has been freed");
+    assert_refused(number(order, UMP_USES(UMP_UPDATES(forest.leaves)), 0), UMP_ERR_CORRUPT,
+                   "leaves", "501");
     assert_ok(ump_pool_reset(forest.leaves));
-    assert_refused(number(order, UMP_USES(UMP_UPDATES(forest.leaves)), 0), UMP_ERR_STALE, "leaves",
-                   "reset");
-    assert_status(ump_wait(), UMP_ERR_STALE);
+    assert_refused(number(order, UMP_USES(UMP_UPDATES(forest.leaves)), 0), UMP_ERR_CORRUPT,
+                   "leaves", "ref 1");
+    assert_status(ump_wait(), UMP_ERR_CORRUPT);
     forest_fell(&forest);
     ump_order_destroy(order);
 }

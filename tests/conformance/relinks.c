@@ -244,7 +244,7 @@ static void check_removals(struct forest *forest)
     struct ump_order *order = forest_order(forest);
 
     for (size_t i = 0; i < COUNT_OF(spans); i++) {
-        struct ump_list list = { 1, 1 };
+        struct ump_list list = UMP_LIST_INIT;
         uint32_t ranks[2] = { 0, remove_from_model(forest, copy, spans[i]) };
         const struct forest removed = { .shape.back_links = forest->shape.back_links,
                                         .leaves = forest->leaves,
@@ -397,21 +397,25 @@ CASE(name_a_node_that_belongs_to_no_group)
 
     draw_groups(&forest, 1);
     assert_ok(ump_group(forest.lists, KEY(u32), NULL));
-    assert_refused(ump_order_reverse(order), UMP_ERR_STALE, "leaves", "regrouped");
+    assert_ok(ump_order_reverse(order));
+    assert_int_equal(ump_order_length(order), count_of(forest.leaves));
+    assert_int_equal(ump_order_nth(order, 0),
+                     forest_list(&forest, ump_order_list_of(order, 0))->head);
     ump_order_destroy(order);
 }
 
-static void expect_stale(struct ump_order *order, const char *cause)
+static void expect_damage(struct ump_order *order, const char *cause)
 {
-    struct ump_list removed;
+    struct ump_list removed = UMP_LIST_INIT;
 
-    assert_refused(ump_order_sort(order, KEY(i32), UMP_ASCENDING), UMP_ERR_STALE, "leaves", cause);
-    assert_refused(ump_order_reverse(order), UMP_ERR_STALE, "leaves", cause);
-    assert_refused(ump_order_partition(order, lies_in(spans[0]), NULL), UMP_ERR_STALE, "leaves",
+    assert_refused(ump_order_sort(order, KEY(i32), UMP_ASCENDING), UMP_ERR_CORRUPT, "leaves",
                    cause);
-    assert_refused(ump_order_remove_if(order, lies_in(spans[0]), &removed), UMP_ERR_STALE, "leaves",
+    assert_refused(ump_order_reverse(order), UMP_ERR_CORRUPT, "leaves", cause);
+    assert_refused(ump_order_partition(order, lies_in(spans[0]), NULL), UMP_ERR_CORRUPT, "leaves",
                    cause);
-    assert_refused(ump_order_free_if(order, lies_in(spans[0])), UMP_ERR_STALE, "leaves", cause);
+    assert_refused(ump_order_remove_if(order, lies_in(spans[0]), &removed), UMP_ERR_CORRUPT,
+                   "leaves", cause);
+    assert_refused(ump_order_free_if(order, lies_in(spans[0])), UMP_ERR_CORRUPT, "leaves", cause);
 }
 
 CASE(leave_damaged_lists_alone)
@@ -425,15 +429,16 @@ CASE(leave_damaged_lists_alone)
 
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         UMP_AT(struct leaf, forest.leaves, victim)->next = wrong[i];
-        expect_stale(order, "freed or relinked");
+        expect_damage(order, "ref");
     }
     UMP_AT(struct leaf, forest.leaves, victim)->next = copy[victim].next;
 
     const struct ump_list ends = *forest_list(&forest, 1);
 
-    forest_list(&forest, 1)->head = copy[ends.head].next;
-    expect_stale(order, "head of list 1");
+    forest_list(&forest, 1)->head = UINT32_MAX;
+    expect_damage(order, "list 1");
     *forest_list(&forest, 1) = ends;
+    assert_ok(ump_order_update(order));
     check_all(&forest, order, copy);
     ump_order_destroy(order);
 }
@@ -475,7 +480,7 @@ CASE(of_a_large_pool_bring_nothing_home)
     const struct leaf *copy = copy_leaves(&forest);
     const struct ump_stats before = stats_of(forest.leaves);
     struct ump_order *order = forest_order(&forest);
-    struct ump_list removed;
+    struct ump_list removed = UMP_LIST_INIT;
 
     assert_ok(ump_order_sort(order, KEY(f32), UMP_DESCENDING));
     assert_ok(ump_order_remove_if(order, lies_in(spans[0]), &removed));

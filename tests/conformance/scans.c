@@ -160,9 +160,9 @@ static const struct own {
     struct ump_part part;
     uint64_t identity[3];
 } owns[] = {
-    { &join_shears, take_shear, { offsetof(struct leaf, id) + 1, 3 }, { 0 } },
-    { &join_lines, take_line, { offsetof(struct leaf, i64), 16 }, { 1 } },
-    { &join_wide_shears, take_wide_shear, { offsetof(struct leaf, i64), 24 }, { 0 } },
+    { &join_shears, take_shear, { offsetof(struct leaf, id) + 1, 3, 0 }, { 0 } },
+    { &join_lines, take_line, { offsetof(struct leaf, i64), 16, 0 }, { 1 } },
+    { &join_wide_shears, take_wide_shear, { offsetof(struct leaf, i64), 24, 0 }, { 0 } },
 };
 
 /* Slopes are odd, or a long product would forget its start. */
@@ -191,7 +191,7 @@ static void check_own_operator(struct forest *forest)
     assert_ok(ump_reduce_with(order, own->op, own->part, results, forest->list_count * size));
     if (to_owners)
         assert_ok(
-            ump_reduce_to_owners_with(order, own->op, own->part, (struct ump_part){ 0, size }));
+            ump_reduce_to_owners_with(order, own->op, own->part, (struct ump_part){ 0, size, 0 }));
     assert_ok(ump_scan_with(order, kind, own->op, own->part, own->part));
     ump_order_destroy(order);
     for (uint32_t list = 0; list < forest->list_count; list++) {
@@ -351,7 +351,7 @@ static void refuse_bad_scans(struct ump_order *order)
     const struct ump_field u32 = UMP_FIELD(struct leaf, u32);
     const struct ump_field beyond = { sizeof(struct leaf), UMP_UINT32 }, askew = { 9, UMP_UINT32 };
     const struct ump_field untyped = { u32.offset, (enum ump_type)0 };
-    const struct ump_part line = owns[1].part, on_link = { 2, sizeof(struct shear) };
+    const struct ump_part line = owns[1].part, on_link = { 2, sizeof(struct shear), 0 };
 
     assert_invalid(ump_scan(NULL, UMP_INCLUSIVE, UMP_SUM, u32, u32), "ump_scan", "NULL");
     assert_invalid(ump_scan(order, 0, UMP_SUM, u32, u32), "leaves", "UMP_INCLUSIVE");
@@ -394,8 +394,8 @@ CASE(refuse_bad_arguments)
     forest_check_links(&forest);
 
     assert_ok(ump_pool_reset(forest.leaves));
-    assert_refused(ump_scan(order, UMP_INCLUSIVE, UMP_SUM, u32, u32), UMP_ERR_STALE, "leaves",
-                   "reset");
+    assert_refused(ump_scan(order, UMP_INCLUSIVE, UMP_SUM, u32, u32), UMP_ERR_CORRUPT, "leaves",
+                   "list");
     ump_order_destroy(unowned);
     ump_order_destroy(order);
 }

@@ -129,6 +129,12 @@ CASE(a_work_queue_grows_under_the_walk)
         ump_view_insert_after(view, &queue, UMP_REF(bead), must_alloc(pool));
     }
     assert_int_equal(safe_visits, 1023 + 2046);
+    UMP_FOREACH_SAFE (struct bead, bead, pool, &queue) {
+        safe_visits++;
+        assert_ok(ump_free(pool, ump_list_remove_after(pool, &queue, UMP_REF(bead))));
+    }
+    assert_int_equal(safe_visits, 1023 + 2046 + 1);
+    assert_refused(ump_wait(), UMP_ERR_NOT_LIVE, "'beads'", "cannot walk on to");
 }
 
 static ump_ref alloc_if_room(struct ump_pool *pool)

@@ -98,7 +98,7 @@ void sorting(void)
 
 void grouping(void)
 {
-    struct ump_list removed;
+    struct ump_list removed = UMP_LIST_INIT;
 
     make_pool(0, ITEMS);
     STEP_IN_PARTS(stir(world.pool[0], 1));

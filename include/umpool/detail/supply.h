@@ -48,9 +48,11 @@ struct ump_supply_ {
     struct ump_stripe_ stripe[UMP_STRIPES_];
 };
 
-UMP_INLINE_ uint32_t ump_generation_of_(const struct ump_supply_ *supply, ump_ref ref)
+UMP_INLINE_ uint32_t ump_generation_of_(const void *control, ump_ref ref, uint32_t slots)
 {
-    return supply->ring_cells ? supply->generations[ref] : 0;
+    const struct ump_supply_ *supply = (const struct ump_supply_ *)control;
+
+    return supply->ring_cells && ref != UMP_NIL && ref < slots ? supply->generations[ref] : 0;
 }
 
 #endif

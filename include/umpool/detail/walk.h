@@ -9,6 +9,9 @@
 
 #include <umpool/detail/supply.h>
 
+/* In place of a ref whose node no longer exists. No pool has such a slot. */
+#define UMP_GONE_ UINT32_MAX
+
 /* What the walk knows of the place of its node. */
 enum ump_walk_place_ {
     UMP_PLACE_KNOWN_,    /* it follows `previous`, or is first if that is UMP_NIL */
@@ -21,7 +24,8 @@ struct ump_walk_ {
     const ump_ref *from; /* the link that led to `ref` */
     void *node;
     ump_ref previous, ref, next; /* `next` is the node's link from before the body ran */
-    uint32_t generation;         /* of the node's slot, before the body ran */
+    ump_ref tail;                /* the list's, likewise */
+    uint32_t generation[2];      /* of the slots of `ref` and `next`, before the body ran */
     uint8_t place;
     bool going;         /* false inside the body, so that `break` ends the outer loop too */
     bool tail_verified; /* a search has shown that the body keeps the list whole */
@@ -30,23 +34,37 @@ struct ump_walk_ {
 
 UMP_INLINE_ struct ump_walk_ ump_walk_start_(const struct ump_list *list)
 {
-    const struct ump_walk_ walk = { list, &list->head,      NULL, UMP_NIL, UMP_NIL, list->head,
-                                    0,    UMP_PLACE_KNOWN_, true, false,   false };
+    const struct ump_walk_ walk = { list,       &list->head, NULL,     UMP_NIL,          UMP_NIL,
+                                    list->head, UMP_NIL,     { 0, 0 }, UMP_PLACE_KNOWN_, true,
+                                    false,      false };
 
     return walk;
 }
 
 /*
- * The nodes that this thread's walks are at. A new node in such a slot could pass for the old one,
- * so ump_alloc avoids them, and adds 1 to the cell if the pool has no other slot. Loops on
- * different lines use different cells, so they can nest.
+ * The node that each of this thread's walks is at, and the next. A new node in such a slot could
+ * pass for the old one, so ump_alloc avoids them, and adds 1 to the cell if the pool has no other
+ * slot. Loops on different lines use different pairs of cells, so they can nest.
  */
-#define UMP_WALK_CELLS_ 8
-#define UMP_CELL_ (__LINE__ % UMP_WALK_CELLS_)
+#define UMP_WALK_CELLS_ 16
+#define UMP_CELL_ (2 * __LINE__ % UMP_WALK_CELLS_)
 
 UMP_BEGIN_C_
 UMP_API extern __thread uintptr_t ump_walk_cells_[UMP_WALK_CELLS_];
 UMP_END_C_
+
+static inline void ump_walk_publish_(const struct ump_walk_ *walk, bool going, const char *base,
+                                     size_t stride, unsigned cell)
+{
+    ump_walk_cells_[cell] = going ? (uintptr_t)walk->node : 0;
+    ump_walk_cells_[cell + 1] = going ? (uintptr_t)base + walk->next * stride : 0;
+}
+
+/* Whether the slot in that cell has been given to another node. */
+static inline bool ump_walk_marked_(unsigned cell, const char *node)
+{
+    return ump_walk_cells_[cell] == (uintptr_t)node + 1;
+}
 
 UMP_INLINE_ const ump_ref *ump_walk_link_(struct ump_view view, ump_ref ref)
 {
@@ -118,10 +136,19 @@ UMP_INLINE_ void ump_walk_locate_(struct ump_view view, struct ump_walk_ *walk, 
         *after = list->head;
 }
 
-/* After a body that may have edited the list: sets `next`. `reissued` if the slot has a new node.
+/*
+ * After a body that may have edited the list: sets `next`. The flags say that the slot of the
+ * walk's node, or of the next, now has another node.
  */
-UMP_INLINE_ void ump_walk_resume_(struct ump_view view, struct ump_walk_ *walk, bool reissued)
+UMP_INLINE_ void ump_walk_resume_(struct ump_view view, struct ump_walk_ *walk, bool reissued,
+                                  bool next_reissued)
 {
+    /* Otherwise a node that is last now has been moved there, past nodes still to be visited. */
+    const bool may_be_last = walk->tail == walk->next;
+
+    if (next_reissued)
+        walk->next = UMP_GONE_;
+
     const ump_ref own = walk->ref, old = walk->next, tail = walk->list->tail;
     const bool live = ump_view_has_(view, own), kept = live && !reissued;
     const ump_ref link = live ? *ump_walk_link_(view, own) : UMP_NIL;
@@ -134,7 +161,8 @@ UMP_INLINE_ void ump_walk_resume_(struct ump_view view, struct ump_walk_ *walk, 
     } else if (walk->place == UMP_PLACE_ABANDONED_) {
         after = old;
     } else if (after != own) {
-        stayed = kept && link && after != old && ump_walk_stayed_(view, walk, after);
+        stayed = kept && (link || (may_be_last && tail == own)) && after != old &&
+                 ump_walk_stayed_(view, walk, after);
     } else if (live && (kept || walk->place == UMP_PLACE_KNOWN_) &&
                ump_walk_continues_(view, walk, link)) {
         stayed = kept;
@@ -166,8 +194,18 @@ UMP_INLINE_ bool ump_walk_undisturbed_(struct ump_walk_ *walk, uint32_t link_off
     return true;
 }
 
-UMP_INLINE_ bool ump_view_step_safe_(struct ump_view view, struct ump_walk_ *walk, size_t size,
-                                     unsigned access)
+/* Ends the walk, with an error, rather than go on to a node that the body has freed. */
+UMP_INLINE_ void ump_walk_check_next_(struct ump_view view, struct ump_walk_ *walk)
+{
+    if (walk->next == UMP_NIL || ump_view_has_(view, walk->next))
+        return;
+    if (view.log_)
+        ump_log_error_(view.log_, UMP_WRONG_REF_, walk->next);
+    walk->next = UMP_NIL;
+}
+
+UMP_INLINE_ bool ump_view_advance_(struct ump_view view, struct ump_walk_ *walk, size_t size,
+                                   unsigned access)
 {
     if (!walk->going || walk->next == UMP_NIL)
         return false;
@@ -187,26 +225,40 @@ UMP_INLINE_ bool ump_view_step_safe_(struct ump_view view, struct ump_walk_ *wal
     return true;
 }
 
-/* It differs after the slot has been freed and allocated again. */
-UMP_INLINE_ uint32_t ump_walk_generation_(struct ump_view view, const struct ump_walk_ *walk,
-                                          unsigned cell UMP_UNUSED_)
+UMP_INLINE_ bool ump_view_step_safe_(struct ump_view view, struct ump_walk_ *walk, size_t size,
+                                     unsigned access)
 {
+#ifdef __CUDA_ARCH__
+    if (walk->going && walk->ref && view.careful_)
+#else
+    if (walk->going && walk->ref)
+#endif
+        ump_walk_check_next_(view, walk);
+    return ump_view_advance_(view, walk, size, access);
+}
+
+/* Whether the slot of the walk's node, or with `ahead` of the next, has been given to another. */
+UMP_INLINE_ bool ump_walk_reissued_(struct ump_view view, const struct ump_walk_ *walk,
+                                    unsigned ahead, unsigned cell UMP_UNUSED_)
+{
+    const ump_ref ref = ahead ? walk->next : walk->ref;
+
     if (view.control_)
-        return ump_generation_of_((const struct ump_supply_ *)view.control_, walk->ref);
+        return ump_generation_of_(view.control_, ref, view.slots) != walk->generation[ahead];
     if (!view.live)
-        return view.limit_[0] == walk->ref ? view.limit_[1] : walk->generation;
+        return view.limit_[0] == ref && view.limit_[1] != walk->generation[ahead];
 #ifndef __CUDA_ARCH__
     if (view.log_)
-        return ump_walk_cells_[cell] == (uintptr_t)walk->node + 1;
+        return ump_walk_marked_(cell + ahead, view.base + (size_t)ref * view.stride);
 #endif
-    return 0;
+    return false;
 }
 
 UMP_INLINE_ bool ump_view_step_(struct ump_view view, struct ump_walk_ *walk, size_t size,
                                 unsigned access, unsigned cell)
 {
     if (walk->going && walk->ref) {
-        const bool reissued = ump_walk_generation_(view, walk, cell) != walk->generation;
+        const bool reissued = ump_walk_reissued_(view, walk, 0, cell);
         bool doubtful = view.careful_ || reissued;
 
 #ifndef __CUDA_ARCH__
@@ -214,23 +266,24 @@ UMP_INLINE_ bool ump_view_step_(struct ump_view view, struct ump_walk_ *walk, si
         doubtful = doubtful || !ump_view_has_(view, walk->ref);
 #endif
         if (UMP_RARELY_(doubtful || !ump_walk_undisturbed_(walk, view.link))) {
-            ump_walk_resume_(view, walk, reissued);
-            if (walk->next && view.log_ && !ump_view_has_(view, walk->next)) {
-                ump_log_error_(view.log_, UMP_WRONG_REF_, walk->next);
-                walk->next = UMP_NIL;
-            }
+            ump_walk_resume_(view, walk, reissued, ump_walk_reissued_(view, walk, 1, cell));
+            ump_walk_check_next_(view, walk);
         }
     }
 
-    const bool going = ump_view_step_safe_(view, walk, size, access);
+    const bool going = ump_view_advance_(view, walk, size, access);
 
 #ifndef __CUDA_ARCH__
     if (view.log_)
-        ump_walk_cells_[cell] = going ? (uintptr_t)walk->node : 0;
+        ump_walk_publish_(walk, going, view.base, view.stride, cell);
 #endif
-    walk->generation = view.live ? 0 : view.limit_[1];
-    if (going && view.control_)
-        walk->generation = ump_walk_generation_(view, walk, cell);
+    walk->tail = going ? walk->list->tail : UMP_NIL;
+    if (!view.live)
+        walk->generation[0] = walk->generation[1] = view.limit_[1];
+    if (going && view.control_) {
+        walk->generation[0] = ump_generation_of_(view.control_, walk->ref, view.slots);
+        walk->generation[1] = ump_generation_of_(view.control_, walk->next, view.slots);
+    }
     return going;
 }
 
