@@ -26,7 +26,7 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 MOSTLYCLEANFILES =
-EXTRA_DIST = quickstart build-aux/packages.sh build-aux/run-cmocka
+EXTRA_DIST = NEWS quickstart build-aux/packages.sh build-aux/run-cmocka
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = umpool.pc

@@ -1,8 +1,8 @@
 /*
  * Allocating and freeing in a kernel: from any thread, under any divergence, in the pool that the
- * host uses. The launch or bracket declares the pool with UMP_ALLOCATES or UMP_FREES. It visits the
- * nodes that were live when it began, so one thread must not free a node that another has yet to
- * visit.
+ * host uses. The launch or bracket declares the pool with UMP_ALLOCATES or UMP_FREES, or else these
+ * calls change nothing and the next ump_wait reports them. A launch visits the nodes that were live
+ * when it began, so one thread must not free a node that another has yet to visit.
  */
 #ifndef UMPOOL_ALLOCATE_H
 #define UMPOOL_ALLOCATE_H

@@ -38,19 +38,21 @@ struct ump_moves;
  * and their config's links become UMP_NIL if they lead to no node. No hole is left.
  *
  * The order's heads and tails need no declaring, and it stays up to date; if the pool's own nodes
- * hold them, the lists' indices and so the ranks change with the refs. Other orders of the
- * pool, or of lists that its nodes own, need ump_order_update. It counts as a launch that writes
- * every pool with a link into this one; there may be six such others. Unless `moves` is NULL,
- * *moves gets a map, which the caller destroys, or NULL on failure.
+ * hold them, the lists' indices and so the ranks change with the refs. It counts as a launch that
+ * writes every pool with a link into this one; there may be six such others. Unless `moves` is
+ * NULL, *moves gets a map, which the caller destroys, or NULL on failure. Memory that the pool has
+ * outgrown is given back, unless it is managed.
  *
  * @return UMP_ERR_CORRUPT, naming the node, if a declared link leads to a slot that is not live;
- *         UMP_ERR_STALE if the lists have changed. Nothing is changed then.
+ *         UMP_ERR_INVALID if `moves` is NULL and a list would move whose head is neither in the
+ *         order nor in a declared link, even one of a single node. Nothing is changed then.
  */
 UMP_API ump_status ump_order_compact(struct ump_order *order, struct ump_moves **moves);
 
 /**
  * The same with no order, as for a tree: it only closes the holes, and nodes keep the order of
- * their refs. The config's links are checked like declared ones.
+ * their refs. The config's links are checked like declared ones. It knows no list's head but
+ * those that are declared, so a pool with other lists needs `moves`.
  */
 UMP_API ump_status ump_pool_compact(struct ump_pool *pool, struct ump_moves **moves);
 

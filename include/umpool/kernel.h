@@ -1,7 +1,7 @@
 /*
  * Defines kernels. A C compiler builds such a file for the CPU; `nvcc -x cu` for the CPU and the
  * GPU. Arguments are copied at the call. They hold values and refs, never host pointers.
- * Functions that a body calls are marked UMP_HOST_DEVICE.
+ * Functions that a body calls are marked UMP_HOST_DEVICE, or nvcc fails to compile the call.
  */
 #ifndef UMPOOL_KERNEL_H
 #define UMPOOL_KERNEL_H

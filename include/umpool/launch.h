@@ -21,7 +21,10 @@ UMP_BEGIN_C_
 /** Add to a use's access: the launch may allocate, even if `allocs` is 0, and may free. */
 #define UMP_MAY_ALLOCATE 0x40u
 
-/** One pool of a launch. */
+/**
+ * One pool of a launch. If it is declared with UMP_READS, a write through UMP_VIEW_AT or a list
+ * primitive is still kept. So read it through const types, as any other costs a fetch of the pool.
+ */
 struct ump_use {
     struct ump_pool *pool;
     unsigned flags;  /**< an ump_access, and any of the three above; 0 ends the list */
@@ -66,8 +69,9 @@ static inline uint32_t ump_allocs_(uint64_t most)
 
 /**
  * Waits for all launches and ended brackets.
- * @return the first error of a launch since the last wait, such as UMP_ERR_FULL if allocations
- *         failed in a kernel. After a kernel's fault, always that.
+ * @return the first error of a launch or a view since the last wait: a refusal, a failed
+ *         allocation, a type larger than the nodes, a ref out of range, a write through UMP_NIL, or
+ *         an undeclared view, allocation or free. After a kernel's fault, always that.
  */
 UMP_API ump_status ump_wait(void);
 

@@ -4,6 +4,7 @@
  *
  * The algorithms run where the nodes are. A pool that is on the host goes to the GPU only if it is
  * large enough to gain by it and fits there. Each call counts as a launch that names the pools.
+ * It first checks that the order still matches the links and heads, and ranks again if not.
  */
 #ifndef UMPOOL_ORDER_H
 #define UMPOOL_ORDER_H
@@ -51,22 +52,23 @@ struct ump_order;
 UMP_API ump_status ump_order_create(struct ump_lists lists, struct ump_order **order);
 
 /**
- * Ranks the same lists again, in the same memory. Call it after changing their links yourself; the
- * algorithms keep the order that they are given up to date. If it finds damage the order is empty,
- * and algorithms refuse it until this succeeds.
+ * Ranks the same lists again, in the same memory. The algorithms do that when they need to, so call
+ * it only to make the look-ups below see your own changes. If it finds damage the order is empty
+ * until a ranking succeeds.
  */
 UMP_API ump_status ump_order_update(struct ump_order *order);
 
 /** NULL is ignored. The pools may have gone already. */
 UMP_API void ump_order_destroy(struct ump_order *order);
 
-/** The nodes in all the lists, and the number of lists. */
+/** The nodes in all the lists, and the number of lists, as of the last ranking. */
 UMP_API uint32_t ump_order_length(const struct ump_order *order);
 UMP_API uint32_t ump_order_lists(const struct ump_order *order);
 
 /*
- * These four move no node. A few calls fetch a word each from the GPU; more fetch the whole order.
- * On failure they give UMP_NIL or UMP_NO_RANK, with the cause in ump_last_error().
+ * These four answer from the last ranking, whatever has happened to the links since, and move no
+ * node. A few calls fetch a word each from the GPU; more fetch the whole order. On failure they
+ * give UMP_NIL or UMP_NO_RANK, with the cause in ump_last_error().
  */
 
 /** UMP_NIL from the length on. */

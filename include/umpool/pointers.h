@@ -105,16 +105,20 @@ UMP_API ump_status ump_pointers_import(const struct ump_pointer_list *list,
  *   added to the list          is made by `allocate`; without one, the export is refused
  *   added, but in no list      is not made
  *
- * An original belongs to a ref, so a new node that reuses a freed ref takes over its original,
- * unless an export came between the two.
+ * An original that only the host has changed since the import or the last export keeps its values.
+ * A new node that reuses a freed ref counts as added, and never gets the freed node's original.
  *
  * @return UMP_ERR_CORRUPT if the pool's list has a cycle or a node that is not live;
- *         UMP_ERR_INVALID if the pointer list was relinked since the import or the last export.
+ *         UMP_ERR_INVALID if the pointer list was relinked since the import or the last export;
+ *         UMP_ERR_STALE if the host changed a node that the pool freed or changed differently.
  *         On any failure neither the list nor the pool has changed, and the import is still open.
  */
 UMP_API ump_status ump_pointers_export(struct ump_import *import);
 
-/** The original of a node, or NULL if it has none. A freed node has one until the next export. */
+/**
+ * The original of a node, or NULL if it has none. A freed node has one until the next export, or
+ * until its ref is used again.
+ */
 UMP_API void *ump_pointers_original(const struct ump_import *import, ump_ref ref);
 
 /**
