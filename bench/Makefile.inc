@@ -6,8 +6,9 @@ bench_sources = $(bench_harness) bench/main.c bench/groups.h bench/kernels.h \
 	bench/child.c bench/child.h bench/groups/heap.c bench/groups/files.c \
 	bench/groups/build.c bench/groups/churn.c bench/groups/cpu.c bench/groups/memory.c
 bench_sources += bench/groups/scale.c bench/usage.c bench/usage.h
+bench_sources += bench/beads.c bench/beads.h bench/chain_kernels.h bench/groups/scan_loop.c
 bench_gpu_sources = bench/gpu.c bench/gpu.h \
-	bench/chain.c bench/chain.h bench/chain_kernels.h bench/groups/rank.c \
+	bench/chain.c bench/chain.h bench/groups/rank.c \
 	bench/groups/launches.c bench/groups/oversize.c bench/groups/policies.c \
 	bench/groups/resident.c bench/groups/sparse.c bench/groups/turns.c
 bench_gpu_sources += bench/groups/scan.c
@@ -23,7 +24,7 @@ bench_umpool_bench_LDADD = bench/chain_kernels.nv.o bench/kernels.nv.o lib/libum
 bench_umpool_bench_SOURCES += bench/allocate_bare.cu
 bench_umpool_bench_LDADD += bench/allocate_kernels.nv.o bench/graph_kernels.nv.o
 else
-bench_umpool_bench_SOURCES += bench/kernels.c
+bench_umpool_bench_SOURCES += bench/kernels.c bench/chain_kernels.c
 bench_umpool_bench_LDADD = lib/libumpool.la -lm
 endif
 

@@ -20,6 +20,7 @@ void group_policies(void);
 void group_oversize(void);
 void group_rank(void);
 void group_scan(void);
+void scan_against_copies(void); /* the part of that group which needs a GPU */
 void group_sort(void);
 void group_thrust(void);
 void group_async(void);

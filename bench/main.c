@@ -45,7 +45,7 @@ static const struct group {
       "six patterns under every policy, on a quarter of the nodes" },
     { "oversize", ON_GPU(group_oversize, 128), "a map over four times UMPOOL_DEVICE_LIMIT" },
     { "rank", ON_GPU(group_rank, 768), "ranking one long list of 32-byte nodes" },
-    { "scan", ON_GPU(group_scan, 768), "algorithms along that list, with its order known" },
+    { "scan", ON_EITHER(group_scan, 768), "algorithms along that list, with its order known" },
     { "sort", ON_GPU(group_sort, 1024), "sorting, grouping and compacting lists in random order" },
     { "thrust", ON_GPU(group_thrust, 256), "map, scan and sort, against Thrust" },
     { "async", ON_GPU(group_async, 8), "build a list for the GPU, against cudaMallocAsync" },

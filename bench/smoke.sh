@@ -114,6 +114,8 @@ check "--list" lists_every_group
 check "every group reports or is skipped" reports_every_group
 check "only the named group runs" runs_only_the_named_group
 check "a skip gives its reason" prints 'skipped \(--backend host' "$bench" --backend host turns
+check "the scan group's loop runs on the host" \
+    prints 'a map, then a scan, random order, 5001 \[host\]' "$bench" --quick --nodes 5001 --backend host scan
 check "an unknown group" refuses 2 "no group 'nope'" "$bench" nope
 check "an unknown back end" refuses 2 'mirror, managed or host' "$bench" --backend nope
 check "a bad node count" refuses 2 '--nodes takes a number' "$bench" --nodes 5000x
@@ -133,7 +135,7 @@ check_on_double managed "the allocate group runs" allocations_run
 check_on_double mirror "the trials group runs" trials_run
 for backend in mirror managed; do
     check_on_double $backend "the rank group runs" list_group_runs rank 13 6
-    check_on_double $backend "the scan group runs" list_group_runs scan 24 1
+    check_on_double $backend "the scan group runs" list_group_runs scan 28 5
     check_on_double $backend "the thrust group runs" peers_run thrust 6 0
     check_on_double $backend "the async group runs" list_group_runs async 1 0
     check_on_double $backend "the pagerank group runs" peers_run pagerank 9 1

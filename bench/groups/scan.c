@@ -98,7 +98,7 @@ static void run(size_t count, bool shuffled, struct bar scan_bar)
     chain_destroy(chain);
 }
 
-void group_scan(void)
+void scan_against_copies(void)
 {
     for (unsigned i = 0; i < CHAIN_SIZES; i++) {
         run(chain_size(i), false, i == 1 ? AT_MOST(2) : NO_BAR);
