@@ -20,6 +20,9 @@ tests_public_api_LDFLAGS = $(PROGRAM_LDFLAGS)
 TESTS += tests/checkers/checkers.sh
 EXTRA_DIST += tests/checkers/checkers.sh tests/checkers/heap_mistakes.c tests/checkers/pool_mistakes.c
 
+TESTS += tests/api/types.sh
+EXTRA_DIST += tests/api/types.sh tests/api/elements.c tests/api/helpers.c
+
 ## The conformance suite. List a new file of cases in conformance_sources, and a new file of
 ## kernels in conformance_kernels and conformance_nv_objects.
 conformance_runner = $(public_test_sources) tests/conformance/suite.c tests/conformance/suite.h \
@@ -55,7 +58,7 @@ conformance_kernels += tests/conformance/growth_kernels.c tests/conformance/team
 conformance_nv_objects += tests/conformance/growth_kernels.nv.o tests/conformance/teams_kernels.nv.o
 
 conformance_sources += tests/conformance/compaction.c tests/conformance/relinks.c \
-	tests/conformance/relinks.h
+	tests/conformance/losses.c tests/conformance/relinks.h
 conformance_kernels += tests/conformance/relinks_kernels.c
 conformance_nv_objects += tests/conformance/relinks_kernels.nv.o
 

@@ -17,9 +17,9 @@ UMP_BEGIN_C_
 
 /**
  * A part of each node, and an array for it. Arrays must not overlap. If the member and the array
- * hold different kinds of number, the values are converted: between float and double, and from an
- * integer to any type that holds all its values. Other mismatches are refused. An array of void or
- * char takes the member's bytes as they are.
+ * hold different kinds of number, the values are converted: between float and double, and from a
+ * 32-bit integer to any type that holds all its values. Other mismatches are refused. An array of
+ * void, char or unsigned char takes the member's bytes as they are.
  */
 struct ump_column {
     struct ump_part part;

@@ -275,8 +275,8 @@ static ump_status compact(const char *call, struct ump_pool *pool, struct ump_or
     /* The nodes have moved, so a failure of these is left for the next call to report. */
     const bool shrank = order && work.compaction.live < order->slots / 8;
 
-    if (work.compaction.live + (size_t)1 < work.compaction.view.slots || shrank)
-        ump_pool_trim(pool); /* which finds the used range too, so that launches cover no more */
+    /* Even with no hole to close, the last nodes may have been freed. */
+    ump_pool_trim(pool); /* which finds the used range too, so that launches cover no more */
     /* A list's index is its owner's ref, and a new ranking fits the order's memory to the pool. */
     if (order && (order->lists.owners == pool || shrank))
         ump_order_update(order);

@@ -2,15 +2,16 @@
 #include "config.h"
 #include "scans.h"
 
+#include <math.h>
 #include <string.h>
 
 #if UMP_HAVE_CUDA
 #include <cuda_runtime_api.h>
 #endif
 
-static const struct ump_part parts[] = { { offsetof(struct leaf, f32), 4, 0 },
-                                         { offsetof(struct leaf, i64), 24, 0 },
-                                         { offsetof(struct leaf, id) + 1, 3, 0 } };
+static const struct ump_part parts[] = { { .offset = offsetof(struct leaf, f32), .size = 4 },
+                                         { .offset = offsetof(struct leaf, i64), .size = 24 },
+                                         { .offset = offsetof(struct leaf, id) + 1, .size = 3 } };
 
 #define COLUMNS COUNT_OF(parts)
 
@@ -69,7 +70,7 @@ static struct table open_table(uint32_t length)
 
     for (size_t i = 0; i < COLUMNS; i++) {
         t.seen[i] = memset(scratch(t.rows, parts[i].size), '#', t.rows * parts[i].size);
-        t.column[i] = (struct ump_column){ parts[i], t.seen[i], false, 0 };
+        t.column[i] = (struct ump_column){ .part = parts[i], .array = t.seen[i] };
     }
     if (on_device)
         open_device_columns(&t);
@@ -164,7 +165,8 @@ CASE(refuse_bad_arguments)
     ump_ref links[9];
     const struct ump_column next = UMP_HOST_COLUMN(struct leaf, next, links);
     const struct ump_column nowhere = UMP_HOST_COLUMN(struct leaf, id, NULL);
-    const struct ump_column beyond = { { sizeof(struct leaf) - 2, 4, 0 }, links, false, 0 };
+    const struct ump_column beyond = { .part = { .offset = sizeof(struct leaf) - 2, .size = 4 },
+                                       .array = links };
 
     assert_invalid(ump_to_arrays(NULL, &next, 1, 9, NULL), "ump_to_arrays", "NULL");
     assert_invalid(ump_to_arrays(order, NULL, 1, 9, NULL), "ump_to_arrays", "NULL");
@@ -180,7 +182,110 @@ CASE(refuse_bad_arguments)
     ump_order_destroy(order);
 }
 
-CASE_FILE("columns", ALWAYS(go_to_the_host_and_back), ONLY_IF(has_gpu, go_to_the_gpu_and_back),
+#define ROWS 700
+
+CASE(are_converted_both_ways)
+{
+    struct forest forest = forest_plant(setting, (struct forest_shape){ ROWS, 3, .holes = 9 });
+    struct ump_order *order = forest_order(&forest);
+    struct leaf *leaves = leaves_by_rank(&forest);
+    double from_float[ROWS], from_int[ROWS];
+    float from_double[ROWS + 1] = { [ROWS] = -1 };
+    int64_t wide[ROWS];
+    uint64_t wide_unsigned[ROWS];
+    int32_t narrow[ROWS];
+    const struct ump_column out[] = { UMP_HOST_COLUMN(struct leaf, f32, from_float),
+                                      UMP_HOST_COLUMN(struct leaf, f64, from_double),
+                                      UMP_HOST_COLUMN(struct leaf, i32, from_int),
+                                      UMP_HOST_COLUMN(struct leaf, i32, wide),
+                                      UMP_HOST_COLUMN(struct leaf, u32, wide_unsigned) };
+    const struct ump_column in[] = { out[0], out[1], UMP_HOST_COLUMN(struct leaf, i64, narrow) };
+
+    for (int i = 0; i < ROWS; i++) {
+        leaves[i].f32 = (float)i / 3;
+        leaves[i].f64 = i / 7.0;
+        leaves[i].i32 = INT32_MIN + i;
+        leaves[i].u32 = UINT32_MAX - (uint32_t)i;
+    }
+    leaves_store(&forest, leaves);
+    assert_ok(ump_to_arrays(order, out, COUNT_OF(out), ROWS, NULL));
+    assert_true(from_double[ROWS] == -1);
+    for (int i = 0; i < ROWS; i++) {
+        require(from_float[i] == leaves[i].f32 && from_double[i] == (float)leaves[i].f64 &&
+                    from_int[i] == leaves[i].i32 && wide[i] == leaves[i].i32 &&
+                    wide_unsigned[i] == leaves[i].u32,
+                "rank %d is wrong", i);
+        leaves[i].f32 = (float)(from_float[i] = i / 9.0);
+        leaves[i].f64 = from_double[i] = (float)i / 11;
+        leaves[i].i64 = narrow[i] = -i;
+    }
+    assert_ok(ump_from_arrays(order, in, COUNT_OF(in), ROWS, NULL));
+    ump_order_destroy(order);
+    leaves_check(&forest, leaves);
+}
+
+CASE(that_would_change_a_value_are_refused)
+{
+    struct forest forest = forest_plant(setting, (struct forest_shape){ .nodes = 9, .lists = 1 });
+    struct ump_order *order = forest_order(&forest);
+    const struct leaf *leaves = leaves_by_rank(&forest);
+    static uint64_t room[32];
+    const struct ump_column never[] = {
+        UMP_HOST_COLUMN(struct leaf, f32, (int32_t *)room),
+        UMP_HOST_COLUMN(struct leaf, i32, (float *)room),
+        UMP_HOST_COLUMN(struct leaf, i64, (double *)room),
+        UMP_HOST_COLUMN(struct leaf, i32, (uint64_t *)room),
+        UMP_HOST_COLUMN(struct leaf, i32, (int16_t *)room),
+        UMP_HOST_COLUMN(struct leaf, i32, (bool *)room),
+        UMP_HOST_COLUMN(struct leaf, f64, (struct line *)room),
+    };
+    const struct ump_column narrows = UMP_HOST_COLUMN(struct leaf, i64, (int32_t *)room);
+    const struct ump_column widens = UMP_HOST_COLUMN(struct leaf, i32, (int64_t *)room);
+
+    for (size_t i = 0; i < COUNT_OF(never); i++) {
+        assert_invalid(ump_to_arrays(order, &never[i], 1, 9, NULL), "leaves", "byte");
+        assert_invalid(ump_from_arrays(order, &never[i], 1, 9, NULL), "leaves", "byte");
+    }
+    assert_invalid(ump_to_arrays(order, &narrows, 1, 9, NULL), "leaves", "cannot store");
+    assert_invalid(ump_from_arrays(order, &widens, 1, 9, NULL), "leaves", "cannot store");
+    for (size_t i = 0; i < COUNT_OF(room); i++)
+        assert_int_equal(room[i], 0);
+    ump_order_destroy(order);
+    leaves_check(&forest, leaves);
+}
+
+CASE(hold_the_results_of_a_reduction)
+{
+    struct forest forest = forest_plant(setting, (struct forest_shape){ .nodes = 9, .lists = 1 });
+    struct leaf *leaves = leaves_by_rank(&forest);
+    struct ump_list lists[] = { UMP_LIST_INIT, *forest_list(&forest, 0) };
+    const struct ump_field i32 = UMP_FIELD(struct leaf, i32), f32 = UMP_FIELD(struct leaf, f32);
+    struct ump_order *order;
+    double reals[2];
+    float small[3] = { [2] = -1 };
+    int64_t wide[2];
+
+    for (int i = 0; i < 9; i++)
+        leaves[i].f64 = leaves[i].f32 = 0.5f * (float)(leaves[i].i32 = -i);
+    leaves_store(&forest, leaves);
+    assert_ok(ump_order_create(UMP_LISTS(forest.leaves, lists, 2), &order));
+    assert_ok(ump_reduce(order, UMP_SUM, f32, reals, sizeof reals));
+    assert_true(reals[0] == 0 && reals[1] == -18);
+    assert_ok(
+        ump_reduce(order, UMP_MINIMUM, UMP_FIELD(struct leaf, f64), small, 2 * sizeof *small));
+    assert_true(small[0] == INFINITY && small[1] == -4 && small[2] == -1);
+    assert_ok(ump_reduce(order, UMP_MINIMUM, i32, wide, sizeof wide));
+    assert_true(wide[0] == INT32_MAX && wide[1] == -8);
+    assert_invalid(ump_reduce(order, UMP_SUM, i32, wide, sizeof wide), "leaves", "cannot store");
+    assert_invalid(ump_reduce(order, UMP_SUM, f32, wide, sizeof wide), "leaves", "cannot store");
+    assert_invalid(ump_reduce(order, UMP_SUM, f32, reals, sizeof *reals), "leaves", "cannot hold");
+    assert_invalid(ump_reduce(order, UMP_SUM, f32, NULL, sizeof reals), "ump_reduce", "NULL");
+    ump_order_destroy(order);
+}
+
+CASE_FILE("columns", ALWAYS(are_converted_both_ways), ALWAYS(hold_the_results_of_a_reduction),
+          ONLY_IF(is_resident_and_roomy, that_would_change_a_value_are_refused),
+          ALWAYS(go_to_the_host_and_back), ONLY_IF(has_gpu, go_to_the_gpu_and_back),
           ONLY_IF(memory_is_short, reach_the_gpu_from_a_pool_that_cannot),
           ONLY_IF(gpu_is_at_hand, refuse_arrays_on_the_wrong_side),
           ONLY_IF(is_resident_and_roomy, refuse_bad_arguments))

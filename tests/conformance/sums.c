@@ -76,5 +76,29 @@ CASE(that_round_are_repeatable)
         assert_true(sum_of(family.owners, field) == first);
 }
 
-CASE_FILE("sums", ALWAYS(of_each_type_wherever_the_nodes_are), ALWAYS(move_no_nodes),
-          ALWAYS(that_round_are_repeatable))
+/* In doubles the small terms would be lost, and in 64 bits the unsigned sum would wrap. */
+CASE(of_integers_are_exact)
+{
+    struct family family = family_build(setting, OWNERS, 0, false);
+
+    for (ump_ref ref = 1; ref <= OWNERS; ref++) {
+        struct numbers *n = &UMP_AT(struct owner, family.owners, ref)->tally;
+
+        n->i64 = ref <= OWNERS / 2 ? INT64_MAX - 2 : INT64_MIN;
+        n->u64 = ref <= 2 ? UINT64_MAX : 11;
+        n->i32 = INT32_MIN;
+        n->u32 = UINT32_MAX;
+    }
+    for (int on_host = 1; on_host >= 0; on_host--) {
+        assert_true(sum_of(family.owners, UMP_FIELD(struct owner, tally.i64)) == -1.5 * OWNERS);
+        assert_true(sum_of(family.owners, UMP_FIELD(struct owner, tally.u64)) ==
+                    0x1p65 + (11 * (OWNERS - 2) - 2));
+        assert_true(sum_of(family.owners, UMP_FIELD(struct owner, tally.i32)) == -0x1p31 * OWNERS);
+        assert_true(sum_of(family.owners, UMP_FIELD(struct owner, tally.u32)) ==
+                    (0x1p32 - 1) * OWNERS);
+        assert_ok(count_others(UMP_USES(UMP_UPDATES(family.owners)), 0));
+    }
+}
+
+CASE_FILE("sums", ALWAYS(of_integers_are_exact), ALWAYS(of_each_type_wherever_the_nodes_are),
+          ALWAYS(move_no_nodes), ALWAYS(that_round_are_repeatable))

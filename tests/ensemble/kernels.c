@@ -93,3 +93,41 @@ UMP_TRIAL(rotate_beads, trial, struct bead, next, struct rotation, rotation)
         sum += (int64_t)bead->mark;
     ump_record_int(trial, 0, sum);
 }
+
+static UMP_HOST_DEVICE ump_ref marked_bead(struct ump_trial *trial, uint64_t mark)
+{
+    const ump_ref ref = ump_trial_alloc(trial);
+
+    BEAD(ref)->mark = mark;
+    return ref;
+}
+
+/* A queue of the marks 1 to 15, as a binary tree. The trial's number gives each its fate. */
+UMP_TRIAL(edit_while_walking, trial, struct bead, next, int, unused)
+{
+    struct ump_list queue = UMP_LIST_INIT, done = UMP_LIST_INIT;
+    uint64_t expected = 1, wrong = 0;
+
+    ump_view_append(trial->view, &queue, marked_bead(trial, 1));
+    UMP_VIEW_FOREACH (struct bead, bead, trial->view, &queue) {
+        const uint64_t mark = bead->mark, fate = trial->number >> mark % 6 * 2 & 3;
+        const ump_ref own = UMP_REF(bead);
+
+        wrong += mark != expected++;
+        if (expected > 99)
+            break;
+        if (fate == 3 && ump_view_next(trial->view, own)) {
+            ump_view_insert_after(trial->view, &queue, own, marked_bead(trial, 0));
+            ump_trial_free(trial, ump_view_remove_after(trial->view, &queue, own));
+        }
+        if (fate == 1 || fate == 2)
+            ump_view_remove(trial->view, &queue, own);
+        if (fate == 1)
+            ump_trial_free(trial, own);
+        if (fate == 2)
+            ump_view_append(trial->view, &done, own);
+        for (uint64_t child = 2 * mark; child < 2 * mark + 2 && child < 16; child++)
+            ump_view_append(trial->view, &queue, marked_bead(trial, child));
+    }
+    ump_record_int(trial, 0, (int64_t)(wrong + (expected != 16)));
+}

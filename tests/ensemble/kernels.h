@@ -71,3 +71,6 @@ UMP_DECLARE_TRIAL(rotate_beads, struct rotation);
 /* It frees nodes that have what the trial before left in them, and records 1 if it gets one back.
  */
 UMP_DECLARE_TRIAL(free_unwritten, int);
+
+/* It edits a work queue while it walks it, and records how often the walk went wrong. */
+UMP_DECLARE_TRIAL(edit_while_walking, int);

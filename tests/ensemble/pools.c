@@ -207,3 +207,16 @@ CASE(only_a_freed_node_is_taken_for_one, EVERYWHERE)
                        "a freed node");
     }
 }
+
+CASE(a_walk_sees_its_own_edits, EVERYWHERE)
+{
+    const struct ump_tally_config wrong = { .name = "wrong" };
+    struct ump_ensemble_config config = config_for(place, 4096, &wrong, 1);
+    struct ump_ensemble **ensemble = new_ensemble();
+
+    config.max_nodes = 16;
+    assert_ok(edit_while_walking(&config, 0, ensemble));
+    assert_ok(ump_ensemble_run(*ensemble));
+    assert_int_equal(tally_of(*ensemble, 0).count, 4096);
+    assert_near(tally_of(*ensemble, 0).max, 0, 0);
+}

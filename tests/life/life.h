@@ -38,6 +38,7 @@ void low_address_limit(void);
 void low_data_limit(void);
 void no_thread_can_start(void);
 void many_small_pools(void);
+void memory_is_given_back(void);
 
 void reset_under_live_pools(void);
 void reset_with_nothing_to_lose(void);

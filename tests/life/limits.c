@@ -135,3 +135,55 @@ void many_small_pools(void)
     }
     finish_cells(&parents);
 }
+
+/* Frees all but 1% of the cells: the first ones, or ones spread over the pool. */
+static void thin_out(struct cells *cells, bool spread)
+{
+    cells->list = (struct ump_list)UMP_LIST_INIT;
+    for (ump_ref ref = cells->count; ref; ref--)
+        OK((spread ? ref % 100 == 0 : ref <= cells->count / 100)
+               ? ump_list_append(cells->pool, &cells->list, ref)
+               : ump_free(cells->pool, ref));
+}
+
+static void shrink_and_destroy(bool spread, bool by_order)
+{
+    const uint32_t count = 2000000, kept = count / 100;
+    const size_t before = bytes_in_use(1), bytes = count * sizeof(struct cell);
+    /* The mirror's copy on the double, and a sanitizer's shadow, are resident too. */
+    const bool measurable = backend_is("host") && !SANITIZED;
+    struct cells cells = make_cells(count);
+    struct ump_order *order = rank_cells(&cells);
+    struct ump_moves *moves;
+    double sum;
+
+    OK(ump_order_compact(order, NULL));
+    EXPECT(bytes_in_use(1) > before + bytes / 2 || !measurable);
+    thin_out(&cells, spread);
+    OK(ump_sum(cells.pool, UMP_FIELD(struct cell, value), &sum));
+
+    const size_t full = bytes_in_use(1);
+
+    if (!by_order)
+        ump_order_destroy(order);
+    OK(by_order ? ump_order_compact(order, &moves) : ump_pool_compact(cells.pool, &moves));
+    ump_moves_destroy(moves);
+    EXPECT(bytes_in_use(1) < before + bytes / 3 || !measurable);
+    EXPECT(bytes_in_use(1) < full - bytes / 2 || !backend_is("mirror") || SANITIZED);
+
+    double after;
+
+    OK(add_to_cells(cells.pool, 1));
+    OK(ump_sum(cells.pool, UMP_FIELD(struct cell, value), &after));
+    EXPECT(after == sum + kept);
+    if (by_order)
+        ump_order_destroy(order);
+    OK(ump_pool_destroy(cells.pool));
+    EXPECT(bytes_in_use(1) < before + bytes / 4 || !measurable);
+}
+
+void memory_is_given_back(void)
+{
+    shrink_and_destroy(true, true);
+    shrink_and_destroy(false, false);
+}

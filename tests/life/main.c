@@ -38,6 +38,7 @@ static const struct scenario {
     ANYWHERE(low_data_limit),
     ANYWHERE(no_thread_can_start),
     ANYWHERE(many_small_pools),
+    ANYWHERE(memory_is_given_back),
 #if UMP_HAVE_CUDA
     ON_GPU(one_pool_on_two_streams),
 #endif

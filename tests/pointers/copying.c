@@ -162,6 +162,67 @@ TEST(a_refused_export_loses_nothing)
     close_and_free(3);
 }
 
+TEST(a_change_by_the_host_alone_is_kept)
+{
+    struct chain chain;
+
+    for (enum shape shape = 0; shape < SHAPES; shape++) {
+        import_chain(&chain, shape, 3, false);
+        nodes[0]->value = 40;
+        nodes[1]->weight = -1;
+        nodes[2]->value = copy_at(3)->value = 42;
+        assert_ok(
+            ump_list_append(import.pool, &import.list, ump_list_pop(import.pool, &import.list)));
+        for (int round = 0; round < 2; round++) {
+            copy_at(3)->weight = round ? 7 : copy_at(3)->weight;
+            assert_ok(ump_pointers_export(&import));
+            chain_expect(&chain, (struct node *[]){ nodes[1], nodes[2], nodes[0] }, 3);
+            assert_true(nodes[0]->value == 40 && nodes[1]->weight == -1 && nodes[2]->value == 42);
+        }
+        assert_true(nodes[2]->weight == 7);
+        close_and_free(3);
+    }
+}
+
+TEST(a_change_by_both_sides_is_refused)
+{
+    struct chain chain;
+
+    import_chain(&chain, DOUBLE, 3, true);
+    copy_at(1)->value = copy_at(2)->value = 50;
+    nodes[1]->weight = -1;
+    expect_refusal(&chain, UMP_ERR_STALE, "ref 2 was changed");
+    assert_ok(ump_list_remove(import.pool, &import.list, 2));
+    assert_ok(ump_free(import.pool, 2));
+    expect_refusal(&chain, UMP_ERR_STALE, "ref 2 was freed");
+    assert_true(nodes[1]->weight == -1 && released == 0);
+    close_and_free(3);
+}
+
+TEST(a_new_node_never_gets_a_freed_original)
+{
+    struct chain chain;
+    ump_ref ref;
+
+    for (int way = 0; way < 3; way++) {
+        import_chain(&chain, SINGLE, 1, true);
+        assert_ok(way == 2 ? ump_pool_reset(import.pool) : ump_free(import.pool, 1));
+        if (way == 1)
+            assert_ok(ump_alloc_many(import.pool, 1, &ref));
+        else
+            ref = must_alloc(import.pool);
+        assert_int_equal(ref, 1);
+        *copy_at(ref) = (struct node){ .value = 7 };
+        assert_null(ump_pointers_original(&import, ref));
+        assert_ok(ump_pointers_export(&import));
+        assert_true(made == 1 && released == 1);
+        nodes[0] = ump_pointers_original(&import, ref);
+        chain_expect(&chain, nodes, 1);
+        assert_int_equal(nodes[0]->value, 7);
+        close_and_free(1);
+    }
+}
+
 TEST(a_failed_allocation_is_undone)
 {
     struct chain chain;
@@ -253,6 +314,9 @@ int main(int argc, char **argv)
         ENTRY(every_shape_empties_and_fills),
         ENTRY(unlinked_and_freed_originals_stay_with_the_caller),
         ENTRY(a_refused_export_loses_nothing),
+        ENTRY(a_change_by_the_host_alone_is_kept),
+        ENTRY(a_change_by_both_sides_is_refused),
+        ENTRY(a_new_node_never_gets_a_freed_original),
         ENTRY(a_failed_allocation_is_undone),
         ENTRY(the_systems_tailq_still_works_afterwards),
         ENTRY(the_config_is_used_and_checked),

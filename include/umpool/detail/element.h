@@ -1,7 +1,7 @@
 /*
  * Describes a C type in one number, so that a call which takes a void pointer can tell what the
  * caller's array really holds. The number is 4 times the size, plus an ump_element_class_. An array
- * of numbers is described by its element. 0 means raw bytes: void, the char types, or not known.
+ * is described by its element. 0 means raw bytes: void, char, unsigned char, or not known.
  */
 #ifndef UMPOOL_DETAIL_ELEMENT_H
 #define UMPOOL_DETAIL_ELEMENT_H
@@ -24,11 +24,14 @@ extern "C++" {
 template <class T, class = void> struct ump_element_of_ : std::integral_constant<size_t, 0> {
 };
 
-template <class T> struct ump_element_of_<T, typename std::enable_if<(sizeof(T) > 1)>::type> {
-    using scalar = typename std::remove_all_extents<T>::type;
+template <class T> struct ump_element_of_<T, typename std::enable_if<(sizeof(T) > 0)>::type> {
+    using item = typename std::remove_cv<typename std::remove_all_extents<T>::type>::type;
+    using scalar = typename std::conditional<std::is_enum<item>::value, std::underlying_type<item>,
+                                             std::remove_cv<item>>::type::type;
+    static constexpr bool raw = alignof(scalar) == 1 && !std::is_same<scalar, bool>::value &&
+                                !std::is_same<scalar, signed char>::value;
     static constexpr size_t value =
-        sizeof(scalar) == 1
-            ? 0
+        raw ? 0
             : 4 * sizeof(scalar) + (std::is_floating_point<scalar>::value ? UMP_REAL_
                                     : std::is_signed<scalar>::value       ? UMP_SIGNED_
                                     : std::is_unsigned<scalar>::value     ? UMP_UNSIGNED_
@@ -49,6 +52,7 @@ template <> struct ump_target_of_<const void *> : std::integral_constant<size_t,
 }
 
 #define UMP_ELEMENT_(type) ((size_t)ump_element_of_<type>::value)
+#define UMP_MEMBER_ELEMENT_(type, member) UMP_ELEMENT_(__typeof__(((type *)0)->member))
 #define UMP_TARGET_(pointer) \
     ((size_t)ump_target_of_<typename std::decay<decltype(pointer)>::type>::value)
 
@@ -62,6 +66,7 @@ template <> struct ump_target_of_<const void *> : std::integral_constant<size_t,
 #define UMP_ELEMENT_(type) __extension__(                                                          \
     UMP_CASE_(type, float, UMP_REAL_) UMP_CASE_(type, double, UMP_REAL_)                           \
     UMP_CASE_(type, long double, UMP_REAL_)                                                        \
+    UMP_CASE_(type, signed char, UMP_SIGNED_) UMP_CASE_(type, _Bool, UMP_UNSIGNED_)                \
     UMP_CASE_(type, short, UMP_SIGNED_) UMP_CASE_(type, unsigned short, UMP_UNSIGNED_)             \
     UMP_CASE_(type, int, UMP_SIGNED_) UMP_CASE_(type, unsigned, UMP_UNSIGNED_)                     \
     UMP_CASE_(type, long, UMP_SIGNED_) UMP_CASE_(type, unsigned long, UMP_UNSIGNED_)               \
@@ -76,11 +81,16 @@ template <> struct ump_target_of_<const void *> : std::integral_constant<size_t,
                               !__builtin_types_compatible_p(__typeof__(pointer), void *) &&     \
                               !__builtin_types_compatible_p(__typeof__(pointer), const void *), \
                           (pointer), (char *)0)
-#define UMP_TARGET_(pointer) UMP_ELEMENT_(__typeof__(*UMP_TYPED_(pointer)))
+#define UMP_TARGET_(pointer) UMP_ELEMENT_(__typeof__(*(__typeof__((void)0, UMP_TYPED_(pointer)))0))
+
+/* The first element of an array, or else the object itself. A comma turns an array to a pointer. */
+#define UMP_ITEM_(object)                                                              \
+    (*__builtin_choose_expr(                                                           \
+        __builtin_types_compatible_p(__typeof__(object), __typeof__((void)0, object)), \
+        (__typeof__(object) *)0, object))
+#define UMP_MEMBER_ELEMENT_(type, member) UMP_ELEMENT_(__typeof__(UMP_ITEM_(((type *)0)->member)))
 
 #endif
-
-#define UMP_MEMBER_ELEMENT_(type, member) UMP_ELEMENT_(__typeof__(((type *)0)->member))
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression) */
 
 /*

@@ -19,11 +19,12 @@
 #endif
 
 /*
- * nvcc only warns when such a function calls a host function or uses a host variable, and then
- * drops the code around it. A pragma outranks -w and --diag-suppress.
+ * nvcc only warns when such a function calls a host function (20011) or a constexpr one (20013), or
+ * reads, writes or points at a host variable (20094 to 20096), and then drops the code around it.
+ * A pragma outranks -w and --diag-suppress.
  */
 #ifdef __NVCC__
-#pragma nv_diag_error 20011, 20014, 20091, 20092, 20093, 20094, 20095, 20096, 20097
+#pragma nv_diag_error 20011, 20013, 20094, 20095, 20096
 #endif
 
 #define UMP_INLINE_ static inline UMP_HOST_DEVICE

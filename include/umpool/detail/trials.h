@@ -135,11 +135,11 @@ UMP_ALWAYS_INLINE_ void ump_note_overflow_(const struct ump_trial *trial, uint32
 
 #ifdef __has_builtin
 #if __has_builtin(__builtin_clear_padding)
-#define UMP_CLEAR_PADDING_(object) __builtin_clear_padding(object)
+#define UMP_ZERO_PADDING_(object) __builtin_clear_padding(object)
 #endif
 #endif
-#ifndef UMP_CLEAR_PADDING_
-#define UMP_CLEAR_PADDING_(object) (void)(object)
+#ifndef UMP_ZERO_PADDING_
+#define UMP_ZERO_PADDING_(object) (void)(object)
 #endif
 
 /* The CPU entry copies the batch, so that the compiler sees that no store to a node changes it. */
@@ -161,9 +161,9 @@ UMP_ALWAYS_INLINE_ void ump_note_overflow_(const struct ump_trial *trial, uint32
     UMP_TRIAL_GPU_ENTRY_(name, args_type)                                                      \
     static void name##_padding_(void *ump_args, void *ump_nodes, uint32_t ump_count)           \
     {                                                                                          \
-        UMP_CLEAR_PADDING_((args_type *)ump_args);                                             \
+        UMP_ZERO_PADDING_((args_type *)ump_args);                                              \
         while (ump_count--)                                                                    \
-            UMP_CLEAR_PADDING_((node_type *)ump_nodes + ump_count);                            \
+            UMP_ZERO_PADDING_((node_type *)ump_nodes + ump_count);                             \
     }                                                                                          \
     static const struct ump_trial_kind_ name##_kind_ = { sizeof(struct ump_trial_kind_),       \
                                                          #name,                                \
