@@ -307,7 +307,8 @@ static void trim(struct ump_pool *pool)
         ump_room_trim_scratch(pool, 8 * keep);
     if (!nodes->backend->trim || keep >= nodes->bytes)
         return;
-    if (nodes->held > 2 * keep && ump_device_note(pool->device, ump_room_vacate(pool, nodes)))
+    /* The GPU's copy shrinks by a trip through the host, which only a large gain is worth. */
+    if (nodes->held > 8 * keep && ump_device_note(pool->device, ump_room_vacate(pool, nodes)))
         return;
     if (nodes->exposed <= 2 * keep || !ump_hazards_finish(pool))
         nodes->backend->trim(nodes, keep);
