@@ -57,7 +57,11 @@ static inline ump_status ump_to_arrays(struct ump_order *order, const struct ump
     return ump_to_arrays_(order, columns, count, capacity, ump_stream_(stream));
 }
 
-/** Scatters them back, and only reads the arrays. No part may overlap a link or the heads. */
+/**
+ * Scatters them back, and only reads the arrays. No part may overlap a link or the heads.
+ * @return UMP_ERR_STALE if you have changed the lists since these arrays were gathered, and have
+ *         not called ump_order_update.
+ */
 static inline ump_status ump_from_arrays(struct ump_order *order, const struct ump_column *columns,
                                          size_t count, size_t capacity, struct CUstream_st *stream)
 {

@@ -35,7 +35,7 @@ typedef enum ump_status {
     UMP_ERR_BUSY,        /**< a bracket or launch holds the pool, or another run the file */
     UMP_ERR_IO,          /**< a file cannot be read or written */
     UMP_ERR_CORRUPT,     /**< links or stored data are damaged */
-    UMP_ERR_STALE,       /**< an export found a node that both sides changed */
+    UMP_ERR_STALE,       /**< a copy is out of date: an import, or gathered arrays */
     UMP_ERR_MISMATCH,    /**< a sound file, or another rank, has other parameters */
     UMP_ERR_STOPPED      /**< a signal or a callback ended the run early */
 } ump_status;

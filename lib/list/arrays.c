@@ -181,6 +181,42 @@ static ump_status check_columns(struct move *move, const struct ump_order *order
     return status;
 }
 
+static ump_status refuse_overlap(const struct move *move, uint32_t length)
+{
+    const struct column *column = move->transfer.column;
+
+    for (uint32_t i = 0; i < move->transfer.columns && !move->scatters; i++)
+        for (uint32_t j = 0; j < move->transfer.columns; j++)
+            if (i != j && (uintptr_t)move->columns[j].array - (uintptr_t)move->columns[i].array <
+                              (size_t)length * column[i].width)
+                return ump_pool_fail(move->pool, UMP_ERR_INVALID,
+                                     "%s: the arrays of columns %" PRIu32 " and %" PRIu32
+                                     " overlap",
+                                     move->call, i, j);
+    return UMP_OK;
+}
+
+/* Values that were gathered under one ranking would be scattered to other nodes under the next. */
+static ump_status track_gathered(const struct move *move, struct ump_order *order)
+{
+    bool returning = false;
+
+    pthread_mutex_lock(&order->lists.pool->lock);
+    for (uint32_t i = 0; i < UMP_MAX_COLUMNS; i++) {
+        for (uint32_t j = 0; j < move->transfer.columns && move->scatters && order->shifted; j++)
+            returning |= order->gathered[i] && order->gathered[i] == move->columns[j].array;
+        if (!move->scatters)
+            order->gathered[i] = i < move->transfer.columns ? move->columns[i].array : NULL;
+    }
+    order->shifted &= move->scatters;
+    pthread_mutex_unlock(&order->lists.pool->lock);
+    return returning ? ump_pool_fail(move->pool, UMP_ERR_STALE,
+                                     "%s: the lists have changed since these arrays were gathered; "
+                                     "gather again, or call ump_order_update to use the new ranks",
+                                     move->call)
+                     : UMP_OK;
+}
+
 static ump_status start(struct move *move, struct ump_order *order, size_t count, size_t capacity)
 {
     const struct ump_algorithm algorithm = { move->call, UMP_ORDER_FOLLOWS, lay_out, run };
@@ -196,6 +232,8 @@ static ump_status start(struct move *move, struct ump_order *order, size_t count
 
     if (!status)
         status = check_columns(move, order, count, capacity);
+    if (!status && !(status = refuse_overlap(move, ump_order_length(order))))
+        status = track_gathered(move, order);
     if (!status && move->uses_cuda)
         status = follow_stream(move);
     if (!status && (move->uses_cuda || (device && !device->failure && ump_order_length(order))))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pool/pool.h"
-#include <umpool/order.h>
+#include <umpool/arrays.h>
 
 /* Only what is marked is for the buffer's lock. The rest is for the lock of lists.pool. */
 struct ump_order {
@@ -16,6 +16,11 @@ struct ump_order {
     uint64_t link_writes;  /* the pool's */
     uint64_t owner_writes; /* the owners' `writes` */
     ump_ref *heads;        /* those of an array of lists, which can change with no call at all */
+
+    /* The arrays that ump_to_arrays filled last, and whether the ranks have shifted unasked since
+     */
+    const void *gathered[UMP_MAX_COLUMNS];
+    bool shifted;
 
     unsigned fetches; /* of single words since then; for the buffer's lock */
 };

@@ -163,6 +163,7 @@ static void record_order(const struct ump_task *task, bool succeeded)
 
     if (task->algorithm->order_use != UMP_ORDER_FOLLOWS) {
         order->rankings++;
+        order->shifted = task->only_at != NULL;
         order->fetches = 0;
         order->whole = succeeded;
         order->length = task->arrays.length;

@@ -120,7 +120,7 @@ const char *ump_status_string(ump_status status)
         [UMP_ERR_BUSY] = "in use",
         [UMP_ERR_IO] = "input or output failed",
         [UMP_ERR_CORRUPT] = "damaged data",
-        [UMP_ERR_STALE] = "changed on both sides",
+        [UMP_ERR_STALE] = "out of date",
         [UMP_ERR_MISMATCH] = "the parameters differ",
         [UMP_ERR_STOPPED] = "stopped early",
     };

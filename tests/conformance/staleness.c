@@ -110,6 +110,15 @@ CASE(changes_by_other_kernels_and_orders)
     assert_ok(ump_to_arrays(s.order, &column, 1, NODES, NULL));
     assert_int_equal(ids[0], 10);
     assert_int_equal(ids[1], NODES);
+    assert_int_equal(ump_list_pop(s.pool, &s.list), 10);
+    assert_refused(ump_from_arrays(s.order, &column, 1, NODES, NULL), UMP_ERR_STALE, "'nodes'",
+                   "since these arrays were gathered");
+    assert_int_equal(total(&s), ALL - 30);
+
+    const struct ump_column twice[] = { column, UMP_HOST_COLUMN(struct leaf, u32, ids + 5) };
+
+    assert_refused(ump_to_arrays(s.order, twice, 2, NODES, NULL), UMP_ERR_INVALID, "'nodes'",
+                   "overlap");
     ump_order_destroy(s.order);
 }
 
