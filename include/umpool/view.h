@@ -62,7 +62,9 @@ UMP_INLINE_ char *ump_view_unusual_(struct ump_view view, ump_ref ref, size_t si
         ump_log_error_(view.log_, UMP_WRONG_REF_, ref);
     } else {
         if (writes)
-            ump_log_flag_(ref == UMP_NIL ? &view.log_->nil_opened : &view.log_->opened);
+            ump_log_flag_(&view.log_->opened);
+        if (writes && ref == UMP_NIL)
+            ump_log_flag_(&view.log_->nil_opened);
         return view.base + (size_t)ref * view.stride;
     }
     if (size > UMP_DECOY_BYTES_ || (!writes && size <= view.stride && view.slots))

@@ -236,9 +236,7 @@ CASE(an_undeclared_launch_changes_nothing)
     struct ump_pool *makers = open_makers(40, 1), *sprouts = open_sprouts(3, 0);
 
     assert_ok(grow(UMP_USES(UMP_UPDATES(makers), UMP_UPDATES(sprouts)), 1));
-    /* A GPU has nowhere to record this, and prints it. */
-    assert_status(ump_wait(), on_real_gpu(setting) ? UMP_OK : UMP_ERR_INVALID);
-    claim_errors();
+    assert_refused(ump_wait(), UMP_ERR_INVALID, "'sprouts'", "without UMP_ALLOCATES");
     check_growth(makers, sprouts, 0, 3);
 }
 
