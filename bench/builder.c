@@ -63,7 +63,7 @@ static void build_in_pool(struct share *share)
 
 static void free_in_pool(struct share *share)
 {
-    UMP_FOREACH (const struct pool_node, node, share->pool, &share->list)
+    UMP_FOREACH_SAFE (const struct pool_node, node, share->pool, &share->list)
         if (ump_free(share->pool, UMP_REF(node)) != UMP_OK)
             fail("%s", ump_last_message());
 }

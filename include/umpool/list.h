@@ -64,8 +64,8 @@ static inline ump_status ump_list_append(struct ump_pool *pool, struct ump_list 
     return UMP_OK;
 }
 
-static inline bool ump_advance_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size,
-                                unsigned access)
+static inline __attribute__((always_inline)) bool
+ump_advance_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size, unsigned access)
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
 
@@ -88,8 +88,8 @@ static inline bool ump_advance_(struct ump_pool *pool, struct ump_walk_ *walk, s
 /* `next`, or UMP_NIL with an error if that is not live. */
 UMP_API ump_ref ump_check_next_(struct ump_pool *pool, ump_ref next);
 
-static inline bool ump_step_safe_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size,
-                                  unsigned access)
+static inline __attribute__((always_inline)) bool
+ump_step_safe_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size, unsigned access)
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
 
@@ -102,29 +102,39 @@ static inline bool ump_step_safe_(struct ump_pool *pool, struct ump_walk_ *walk,
 
 UMP_API void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned cell);
 
-static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, size_t size,
-                             unsigned access, unsigned cell)
+static inline __attribute__((always_inline)) bool ump_step_(struct ump_pool *pool,
+                                                            struct ump_walk_ *walk, size_t size,
+                                                            unsigned access, unsigned cell)
+{
+    if (!ump_advance_(pool, walk, size, access)) {
+        ump_walk_publish_(NULL, UMP_NIL, cell);
+        return false;
+    }
+    walk->tail = walk->list->tail;
+    return true;
+}
+
+static inline __attribute__((always_inline)) void
+ump_after_body_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned cell)
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
+    const bool calls = ump_body_may_call_(walk, cell);
+    const uint32_t open = calls ? __atomic_load_n(&head->open[0], __ATOMIC_ACQUIRE) : 0;
+    bool settled = !calls || (!head->careful && !ump_walk_marked_(walk, 0, cell));
 
-    if (walk->going && walk->ref) {
-        const uint32_t open = __atomic_load_n(&head->open[0], __ATOMIC_ACQUIRE);
-        const bool reissued = ump_walk_marked_(cell, (const char *)walk->node);
+    walk->going = true;
+    if (!calls || __builtin_expect(ump_can_link_(head, open, walk->ref), 1))
+        settled = settled && ump_walk_undisturbed_(walk, head->link);
+    else /* the body has freed its node, and perhaps done nothing else */
+        settled = settled && ump_can_link_(head, open, walk->next) &&
+                  !ump_walk_marked_(walk, 1, cell) &&
+                  (walk->from ? *walk->from == walk->next : walk->place == UMP_PLACE_ABANDONED_);
+    if (UMP_RARELY_(!settled)) {
+        struct ump_walk_ copy = *walk;
 
-        if (UMP_RARELY_(reissued || head->careful || !ump_can_link_(head, open, walk->ref) ||
-                        !ump_walk_undisturbed_(walk, head->link))) {
-            struct ump_walk_ copy = *walk; /* so that the walk itself can stay in registers */
-
-            ump_resume_(pool, &copy, cell);
-            *walk = copy;
-        }
+        ump_resume_(pool, &copy, cell);
+        ump_walk_adopt_(walk, &copy);
     }
-
-    const bool going = ump_advance_(pool, walk, size, access);
-
-    walk->tail = going ? walk->list->tail : UMP_NIL;
-    ump_walk_publish_(walk, going, going ? head->base : NULL, going ? head->stride : 0, cell);
-    return going;
 }
 
 /**
@@ -136,17 +146,20 @@ static inline bool ump_step_(struct ump_pool *pool, struct ump_walk_ *walk, size
  * A const `type` asks only to read. UMP_REF(var) is the node's ref. In a lost pool the loop logs an
  * error and ends.
  */
-#define UMP_FOREACH(type, var, pool, list) \
-    UMP_WALK_(type, var, list,             \
-              ump_step_(pool, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type), UMP_CELL_))
+#define UMP_FOREACH(type, var, pool, list)                                                  \
+    UMP_WALK_(type, var, list,                                                              \
+              ump_step_(pool, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type), UMP_CELL_), \
+              ump_walk_publish_(var##_walk_.node, var##_walk_.next, UMP_CELL_),             \
+              ump_after_body_(pool, &var##_walk_, UMP_CELL_))
 
 /**
  * The same, but it reads each link before the body runs. It does not visit a node that the body
  * inserts right behind its own, and the body must not remove the next node.
  */
-#define UMP_FOREACH_SAFE(type, var, pool, list) \
-    UMP_WALK_(type, var, list,                  \
-              ump_step_safe_(pool, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type)))
+#define UMP_FOREACH_SAFE(type, var, pool, list)                                                \
+    UMP_WALK_(type, var, list,                                                                 \
+              ump_step_safe_(pool, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type)), (void)0, \
+              var##_walk_.going = true)
 
 UMP_END_C_
 

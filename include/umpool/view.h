@@ -227,17 +227,20 @@ UMP_INLINE_ void ump_view_splice(struct ump_view view, struct ump_list *list, um
  * removes. If the body unlinks, moves or frees its own node, the walk resumes at that node's old
  * place. The list is read again at each step, so it must outlast the walk.
  */
-#define UMP_VIEW_FOREACH(type, var, view, list) \
-    UMP_WALK_(type, var, list,                  \
-              ump_view_step_(view, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type), UMP_CELL_))
+#define UMP_VIEW_FOREACH(type, var, view, list)                                                  \
+    UMP_WALK_(type, var, list,                                                                   \
+              ump_view_step_(view, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type), UMP_CELL_), \
+              ump_walk_publish_(var##_walk_.node, var##_walk_.next, UMP_CELL_),                  \
+              ump_view_after_body_(view, &var##_walk_, UMP_CELL_))
 
 /**
  * The same, but it reads each link before the body runs. It does not visit a node that the body
  * inserts right behind its own, and the body must not remove the next node.
  */
-#define UMP_VIEW_FOREACH_SAFE(type, var, view, list) \
-    UMP_WALK_(type, var, list,                       \
-              ump_view_step_safe_(view, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type)))
+#define UMP_VIEW_FOREACH_SAFE(type, var, view, list)                                       \
+    UMP_WALK_(type, var, list,                                                             \
+              ump_view_step_safe_(view, &var##_walk_, sizeof(type), UMP_ACCESS_OF_(type)), \
+              (void)0, var##_walk_.going = true)
 
 /** Inside any of the FOREACH loops: the ref of the node that `var` points to. */
 #define UMP_REF(var) ((ump_ref)var##_walk_.ref)

@@ -59,8 +59,7 @@ void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned cell)
         walk->next = UMP_NIL;
         return;
     }
-    ump_walk_resume_(view, walk, ump_walk_marked_(cell, walk->node),
-                     ump_walk_marked_(cell + 1, view.base + (size_t)walk->next * view.stride));
+    ump_walk_resume_(view, walk, ump_walk_marked_(walk, 0, cell), ump_walk_marked_(walk, 1, cell));
     walk->next = ump_check_next_(pool, walk->next);
 }
 

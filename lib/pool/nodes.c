@@ -34,18 +34,31 @@ static inline bool can_change_slots(struct ump_pool *pool)
 
 __thread uintptr_t ump_walk_cells_[UMP_WALK_CELLS_];
 
+/* The ref in one of this thread's cells, if that walk is in this pool and has not been told. */
+static ump_ref walked_ref(const struct ump_pool *pool, size_t cell)
+{
+    const uintptr_t node = ump_walk_cells_[cell & ~(size_t)1], value = ump_walk_cells_[cell];
+
+    if (!ump_pool_holds(pool, (const void *)node) || value & 1)
+        return UMP_NIL;
+    return (ump_ref)(cell & 1 ? value / 2
+                              : (node - (uintptr_t)pool->head.base) / pool->head.stride);
+}
+
 /*
  * Swaps any of the new `refs` that a walk of this thread is at for another slot, and keeps the fast
  * path from such a slot. In a full pool the walk is told instead.
  */
 static void avoid_walks(struct ump_pool *pool, ump_ref *refs, size_t count)
 {
-    ump_ref held[UMP_WALK_CELLS_];
+    ump_ref walked[UMP_WALK_CELLS_], held[UMP_WALK_CELLS_];
     size_t holds = 0;
 
+    for (size_t cell = 0; cell < UMP_WALK_CELLS_; cell++)
+        walked[cell] = walked_ref(pool, cell);
     for (size_t i = 0; i < count; i++) {
         for (size_t cell = 0; cell < UMP_WALK_CELLS_; cell++) {
-            if (ump_walk_cells_[cell] != (uintptr_t)ump_view_at(ump_pool_view(pool, 0), refs[i]))
+            if (walked[cell] != refs[i])
                 continue;
 
             const ump_ref other = ump_slots_take_slow(&pool->slots);
@@ -62,18 +75,16 @@ static void avoid_walks(struct ump_pool *pool, ump_ref *refs, size_t count)
     while (holds)
         ump_slots_give(&pool->slots, held[--holds]);
     for (size_t cell = 0; cell < UMP_WALK_CELLS_; cell++)
-        if (ump_pool_holds(pool, (const void *)ump_walk_cells_[cell]))
-            ump_slots_withhold(&pool->slots,
-                               (ump_ref)((ump_walk_cells_[cell] - (uintptr_t)pool->head.base) /
-                                         pool->head.stride));
+        ump_slots_withhold(&pool->slots, walked[cell]);
 }
 
 static bool is_walked(const struct ump_pool *pool)
 {
+    const uintptr_t *cells = ump_walk_cells_;
     bool walked = false;
 
-    for (size_t cell = 0; cell < UMP_WALK_CELLS_; cell++)
-        walked |= ump_pool_holds(pool, (const void *)ump_walk_cells_[cell]);
+    for (size_t cell = 0; cell < UMP_WALK_CELLS_; cell += 2)
+        walked |= ump_pool_holds(pool, (const void *)cells[cell]);
     return walked;
 }
 
@@ -191,8 +202,7 @@ ump_status ump_host_view(struct ump_pool *pool, unsigned access, struct ump_view
     *view = ump_pool_view(pool, ump_slots_used(&pool->slots));
     ump_accesses_watch(pool, view, access, false);
     /* It is good for nodes that are allocated later too. */
-    view->limit_[0] = pool->slots.max_nodes;
-    view->limit_[1] = access & UMP_WRITE ? pool->slots.max_nodes : 0;
+    view->limit_[0] = view->limit_[1] = pool->slots.max_nodes;
     pthread_mutex_lock(&pool->lock);
     ump_runtime_to_report(pool, true);
     pthread_mutex_unlock(&pool->lock);

@@ -164,7 +164,8 @@ static inline bool ump_slots_is_taken(const struct ump_slots *slots, uint32_t le
 }
 
 /* The usual case alone: false means that ump_slots_give_slow must decide. */
-static inline bool ump_slots_give_fast(struct ump_slots *slots, ump_ref ref)
+static inline __attribute__((always_inline)) bool ump_slots_give_fast(struct ump_slots *slots,
+                                                                      ump_ref ref)
 {
     const uint32_t self = ump_private_cursor(), index = ref / 32, mask = 1u << ref % 32;
     struct ump_cursor *cursor = &slots->cursors[self];

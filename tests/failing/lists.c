@@ -123,5 +123,7 @@ void compaction(void)
     make_pool(1, ITEMS);
     STEP(ump_free(world.pool[1], ITEMS - 40));
     STEP(UMP_ADD_LINK(world.pool[1], struct item, partner, world.pool[1]));
-    STEP_IN_PARTS(ump_pool_compact(world.pool[1], NULL));
+    ump_moves_destroy(world.moves);
+    world.moves = NULL;
+    STEP_IN_PARTS(ump_pool_compact(world.pool[1], &world.moves));
 }

@@ -18,7 +18,7 @@ exported() {
 
 # declared HEADER...: the functions that they mark for export.
 declared() {
-    cat "$@" | grep -v '^#' | tr '\n' ' ' | grep -oP 'UMP_(HOT_API_|API) [^;]*?\bump_\w+(?=\)?\()' |
+    cat "$@" | grep -v '^#' | tr '\n' ' ' | grep -oP 'UMP_(HOT_API_|API) [^;]*?\bump_\w+(?=\)?\(|\[)' |
         grep -oP '\w+$' | sort -u
 }
 

@@ -48,7 +48,11 @@ static void loaded_pools_fill_their_holes_and_keep_their_links(void **state)
         assert_int_equal(refs[i], 7 * (i + 1));
         assert_ok(ump_free(sample.towns, refs[i]));
     }
-    assert_ok(ump_pool_compact(sample.towns, NULL));
+
+    struct ump_moves *moves;
+
+    assert_ok(ump_pool_compact(sample.towns, &moves));
+    ump_moves_destroy(moves);
     assert_int_equal(UMP_AT(const struct road, sample.roads, 1)->to, 31 - 4);
 }
 

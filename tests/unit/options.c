@@ -69,7 +69,8 @@ static void each_option_reaches_its_own_field(void **state)
     assert_ok(READ("UMPOOL_POLICY", " stream ", "UMPOOL_BACKEND", "Host", "UMPOOL_DEVICE", " 3\r",
                    "UMPOOL_CHUNK", "1M", "UMPOOL_DEVICE_LIMIT", "2M", "UMPOOL_RESERVE", "3M",
                    "UMPOOL_NUMA", "5", "UMPOOL_TRACE", "My Trace_1.json", "UMPOOL_LOG", "DeBuG",
-                   "UMPOOL_OVERSUBSCRIBE", "1", "UMPOOL_CHECK", "0", "UMPOOL_STATS", "0"));
+                   "UMPOOL_OVERSUBSCRIBE", "1", "UMPOOL_CHECK", "0", "UMPOOL_STATS", "0",
+                   "UMPOOL_ACCEPT_CODE", "0123456789abcdef"));
     assert_string_equal(options.policy, "stream");
     assert_string_equal(options.backend, "Host");
     assert_string_equal(options.trace, "My Trace_1.json");

@@ -19,32 +19,47 @@ enum ump_walk_place_ {
     UMP_PLACE_ABANDONED_ /* the body takes nodes away and leaves the list pointing at them */
 };
 
+/* Like members lie apart, or gcc would keep them in a vector register and unpack it each step. */
 struct ump_walk_ {
+    ump_ref previous;
     const struct ump_list *list;
+    ump_ref ref;
     const ump_ref *from; /* the link that led to `ref` */
+    ump_ref next;        /* the node's link, from before the body ran */
     void *node;
-    ump_ref previous, ref, next; /* `next` is the node's link from before the body ran */
-    ump_ref tail;                /* the list's, likewise */
-    uint32_t generation[2];      /* of the slots of `ref` and `next`, before the body ran */
+    ump_ref tail; /* the list's, likewise */
     uint8_t place;
-    bool going;         /* false inside the body, so that `break` ends the outer loop too */
-    bool tail_verified; /* a search has shown that the body keeps the list whole */
-    bool search_wasted; /* a search for the node ran through the whole list in vain */
+    bool going;             /* false inside the body, so that `break` ends the outer loop too */
+    bool tail_verified;     /* a search has shown that the body keeps the list whole */
+    bool search_wasted;     /* a search for the node ran through the whole list in vain */
+    uint32_t generation[2]; /* of the slots of `ref` and `next`, before the body ran */
 };
 
-UMP_INLINE_ struct ump_walk_ ump_walk_start_(const struct ump_list *list)
+UMP_ALWAYS_INLINE_ struct ump_walk_ ump_walk_start_(const struct ump_list *list)
 {
-    const struct ump_walk_ walk = { list,       &list->head, NULL,     UMP_NIL,          UMP_NIL,
-                                    list->head, UMP_NIL,     { 0, 0 }, UMP_PLACE_KNOWN_, true,
-                                    false,      false };
+    const struct ump_walk_ walk = { UMP_NIL,    list,  UMP_NIL, &list->head,
+                                    list->head, NULL,  UMP_NIL, UMP_PLACE_KNOWN_,
+                                    true,       false, false,   { 0, 0 } };
 
     return walk;
 }
 
+/* Takes what a slow step has worked out in a copy, which lets the walk stay in registers. */
+UMP_ALWAYS_INLINE_ void ump_walk_adopt_(struct ump_walk_ *walk, const struct ump_walk_ *copy)
+{
+    walk->previous = copy->previous;
+    walk->from = copy->from;
+    walk->next = copy->next;
+    walk->place = copy->place;
+    walk->tail_verified = copy->tail_verified;
+    walk->search_wasted = copy->search_wasted;
+}
+
 /*
- * The node that each of this thread's walks is at, and the next. A new node in such a slot could
- * pass for the old one, so ump_alloc avoids them, and adds 1 to the cell if the pool has no other
- * slot. Loops on different lines use different pairs of cells, so they can nest.
+ * The address of the node that each of this thread's walks is at, and twice the next ref. A new
+ * node in such a slot could pass for the old one, so ump_alloc avoids them, and adds 1 to the cell
+ * if the pool has no other slot. Loops on different lines use different pairs of cells, so they can
+ * nest.
  */
 #define UMP_WALK_CELLS_ 16
 #define UMP_CELL_ (2 * __LINE__ % UMP_WALK_CELLS_)
@@ -53,17 +68,27 @@ UMP_BEGIN_C_
 UMP_API extern __thread uintptr_t ump_walk_cells_[UMP_WALK_CELLS_];
 UMP_END_C_
 
-static inline void ump_walk_publish_(const struct ump_walk_ *walk, bool going, const char *base,
-                                     size_t stride, unsigned cell)
+UMP_ALWAYS_INLINE_ void ump_walk_publish_(const void *node UMP_UNUSED_, ump_ref next UMP_UNUSED_,
+                                          unsigned cell UMP_UNUSED_)
 {
-    ump_walk_cells_[cell] = going ? (uintptr_t)walk->node : 0;
-    ump_walk_cells_[cell + 1] = going ? (uintptr_t)base + walk->next * stride : 0;
+#ifndef __CUDA_ARCH__
+    ump_walk_cells_[cell] = (uintptr_t)node;
+    ump_walk_cells_[cell + 1] = 2 * (uintptr_t)next;
+#endif
 }
 
-/* Whether the slot in that cell has been given to another node. */
-static inline bool ump_walk_marked_(unsigned cell, const char *node)
+/* False if the compiler can see that the cell is as it was, so that the body called nothing. */
+static inline __attribute__((always_inline)) bool
+ump_body_may_call_(const struct ump_walk_ *walk UMP_UNUSED_, unsigned cell UMP_UNUSED_)
 {
-    return ump_walk_cells_[cell] == (uintptr_t)node + 1;
+    return !__builtin_constant_p(ump_walk_cells_[cell] == (uintptr_t)walk->node);
+}
+
+/* Whether the slot of the walk's node, or with `ahead` of the next, has been given to another. */
+static inline bool ump_walk_marked_(const struct ump_walk_ *walk, unsigned ahead, unsigned cell)
+{
+    return ump_walk_cells_[cell + ahead] ==
+           (ahead ? 2 * (uintptr_t)walk->next : (uintptr_t)walk->node) + 1;
 }
 
 UMP_INLINE_ const ump_ref *ump_walk_link_(struct ump_view view, ump_ref ref)
@@ -183,7 +208,7 @@ UMP_INLINE_ void ump_walk_resume_(struct ump_view view, struct ump_walk_ *walk, 
 }
 
 /* The usual step: true, with the walk advanced, if both links are as they were. */
-UMP_INLINE_ bool ump_walk_undisturbed_(struct ump_walk_ *walk, uint32_t link_offset)
+UMP_ALWAYS_INLINE_ bool ump_walk_undisturbed_(struct ump_walk_ *walk, uint32_t link_offset)
 {
     const ump_ref *link = (const ump_ref *)(void *)((char *)walk->node + link_offset);
 
@@ -204,8 +229,8 @@ UMP_INLINE_ void ump_walk_check_next_(struct ump_view view, struct ump_walk_ *wa
     walk->next = UMP_NIL;
 }
 
-UMP_INLINE_ bool ump_view_advance_(struct ump_view view, struct ump_walk_ *walk, size_t size,
-                                   unsigned access)
+UMP_ALWAYS_INLINE_ bool ump_view_advance_(struct ump_view view, struct ump_walk_ *walk, size_t size,
+                                          unsigned access)
 {
     if (!walk->going || walk->next == UMP_NIL)
         return false;
@@ -225,8 +250,8 @@ UMP_INLINE_ bool ump_view_advance_(struct ump_view view, struct ump_walk_ *walk,
     return true;
 }
 
-UMP_INLINE_ bool ump_view_step_safe_(struct ump_view view, struct ump_walk_ *walk, size_t size,
-                                     unsigned access)
+UMP_ALWAYS_INLINE_ bool ump_view_step_safe_(struct ump_view view, struct ump_walk_ *walk,
+                                            size_t size, unsigned access)
 {
 #ifdef __CUDA_ARCH__
     if (walk->going && walk->ref && view.careful_)
@@ -238,8 +263,8 @@ UMP_INLINE_ bool ump_view_step_safe_(struct ump_view view, struct ump_walk_ *wal
 }
 
 /* Whether the slot of the walk's node, or with `ahead` of the next, has been given to another. */
-UMP_INLINE_ bool ump_walk_reissued_(struct ump_view view, const struct ump_walk_ *walk,
-                                    unsigned ahead, unsigned cell UMP_UNUSED_)
+UMP_ALWAYS_INLINE_ bool ump_walk_reissued_(struct ump_view view, const struct ump_walk_ *walk,
+                                           unsigned ahead, unsigned cell UMP_UNUSED_)
 {
     const ump_ref ref = ahead ? walk->next : walk->ref;
 
@@ -249,49 +274,56 @@ UMP_INLINE_ bool ump_walk_reissued_(struct ump_view view, const struct ump_walk_
         return view.limit_[0] == ref && view.limit_[1] != walk->generation[ahead];
 #ifndef __CUDA_ARCH__
     if (view.log_)
-        return ump_walk_marked_(cell + ahead, view.base + (size_t)ref * view.stride);
+        return ump_walk_marked_(walk, ahead, cell);
 #endif
     return false;
 }
 
-UMP_INLINE_ bool ump_view_step_(struct ump_view view, struct ump_walk_ *walk, size_t size,
-                                unsigned access, unsigned cell)
+UMP_ALWAYS_INLINE_ bool ump_view_step_(struct ump_view view, struct ump_walk_ *walk, size_t size,
+                                       unsigned access, unsigned cell UMP_UNUSED_)
 {
-    if (walk->going && walk->ref) {
-        const bool reissued = ump_walk_reissued_(view, walk, 0, cell);
-        bool doubtful = view.careful_ || reissued;
-
-#ifndef __CUDA_ARCH__
-        /* The host can free nodes at any time. A kernel that can has a careful view. */
-        doubtful = doubtful || !ump_view_has_(view, walk->ref);
-#endif
-        if (UMP_RARELY_(doubtful || !ump_walk_undisturbed_(walk, view.link))) {
-            ump_walk_resume_(view, walk, reissued, ump_walk_reissued_(view, walk, 1, cell));
-            ump_walk_check_next_(view, walk);
-        }
-    }
-
     const bool going = ump_view_advance_(view, walk, size, access);
 
-#ifndef __CUDA_ARCH__
-    if (view.log_)
-        ump_walk_publish_(walk, going, view.base, view.stride, cell);
-#endif
-    walk->tail = going ? walk->list->tail : UMP_NIL;
-    if (!view.live)
-        walk->generation[0] = walk->generation[1] = view.limit_[1];
-    if (going && view.control_) {
+    if (!going) {
+        ump_walk_publish_(NULL, UMP_NIL, cell);
+        return false;
+    }
+    walk->tail = walk->list->tail;
+    walk->generation[0] = walk->generation[1] = view.limit_[1];
+    if (UMP_RARELY_(view.control_)) {
         walk->generation[0] = ump_generation_of_(view.control_, walk->ref, view.slots);
         walk->generation[1] = ump_generation_of_(view.control_, walk->next, view.slots);
     }
-    return going;
+    return true;
+}
+
+UMP_ALWAYS_INLINE_ void ump_view_after_body_(struct ump_view view, struct ump_walk_ *walk,
+                                             unsigned cell)
+{
+    /* A kernel that can free has a careful view. The host can free in any call. */
+    bool doubtful = view.careful_ || (!view.live && ump_walk_reissued_(view, walk, 0, cell));
+
+#ifndef __CUDA_ARCH__
+    if (ump_body_may_call_(walk, cell))
+        doubtful =
+            doubtful || ump_walk_reissued_(view, walk, 0, cell) || !ump_view_has_(view, walk->ref);
+#endif
+    walk->going = true;
+    if (UMP_RARELY_(doubtful || !ump_walk_undisturbed_(walk, view.link))) {
+        struct ump_walk_ copy = *walk;
+
+        ump_walk_resume_(view, &copy, ump_walk_reissued_(view, walk, 0, cell),
+                         ump_walk_reissued_(view, walk, 1, cell));
+        ump_walk_check_next_(view, &copy);
+        ump_walk_adopt_(walk, &copy);
+    }
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type and a name */
-#define UMP_WALK_(type, var, list, step)                                           \
-    for (struct ump_walk_ var##_walk_ = ump_walk_start_(list); step;)              \
-        for (type *var UMP_UNUSED_ = (type *)var##_walk_.node; !var##_walk_.going; \
-             var##_walk_.going = true)
+#define UMP_WALK_(type, var, list, step, before_body, after_body)     \
+    for (struct ump_walk_ var##_walk_ = ump_walk_start_(list); step;) \
+        for (type *var UMP_UNUSED_ = (type *)var##_walk_.node;        \
+             !var##_walk_.going && (before_body, true); after_body)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif
