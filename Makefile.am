@@ -37,16 +37,8 @@ endif
 include build-aux/cuda.mk
 include build-aux/check.mk
 
+include include/Makefile.inc
 include lib/Makefile.inc
-include lib/ensemble/long.inc
-include lib/heap/Makefile.inc
-include lib/heap/regions.inc
-include lib/list/Makefile.inc
-include lib/list/scan.inc
-include lib/list/relink.inc
-include lib/pointers/Makefile.inc
-include lib/save/Makefile.inc
-include lib/ensemble/Makefile.inc
 include mpi/Makefile.inc
 include examples/Makefile.inc
 include examples/trials.inc
@@ -65,6 +57,8 @@ include tests/failing/Makefile.inc
 include tests/ondouble/Makefile.inc
 include tests/life/Makefile.inc
 include tests/Makefile.inc
+include tests/heap/Makefile.inc
+include tests/pointers/Makefile.inc
 include tests/saving/Makefile.inc
 include tests/model/Makefile.inc
 include tests/ensemble/Makefile.inc

@@ -157,7 +157,7 @@ compile_with_cuda() {
     fi
     printf '#define UMP_HAVE_CUDA 1\n#define UMP_HAVE_MANAGED 1\n' >"$folder/config.h"
     read -ra flags < <(make -s -C build-cuda12 print-cflags) || return
-    for file in lib/platform/cuda.c lib/backend/managed.c; do
+    for file in lib/cuda/cuda.c lib/memory/managed.c; do
         env -C build-cuda12 "${CC:-gcc}" -I"$folder" -isystem "$headers" "${flags[@]}" \
             -O2 -Werror -c "../$file" -o /dev/null || return
     done

@@ -3,7 +3,7 @@
  * One sample of the heap group. Prints the seconds, the peak resident bytes, and the resident bytes
  * after the first allocation. Each allocator has a program that links nothing of the others.
  */
-#include "platform/util.h"
+#include "base/util.h"
 #include "tests/support/random.h"
 
 #include <pthread.h>

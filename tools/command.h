@@ -1,7 +1,7 @@
 /* What main.c and the subcommands share. */
 #pragma once
 
-#include "platform/util.h"
+#include "base/util.h"
 #include <stdbool.h>
 
 #define EXIT_USAGE 2

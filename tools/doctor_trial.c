@@ -1,6 +1,6 @@
 #include "tools/doctor_trial.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include "tools/doctor_kernels.h"
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* A census as text and as JSON. */
 #include "tools/inspect.h"
 
-#include "platform/text.h"
+#include "base/text.h"
 #include "tools/json.h"
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "tools/json.h"
 
-#include "platform/text.h"
+#include "base/text.h"
 #include <inttypes.h>
 
 static int depth;

@@ -1,6 +1,6 @@
 #include "tools/output.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include <ctype.h>
 #include <errno.h>
 #include <stdbool.h>

@@ -4,7 +4,7 @@
  */
 #include "tools/replay.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include "tools/output.h"
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* A survey as text and as JSON. */
-#include "platform/text.h"
-#include "platform/util.h"
+#include "base/text.h"
+#include "base/util.h"
 #include "tools/json.h"
 #include "tools/survey.h"
 #include <sys/utsname.h>

@@ -1,6 +1,6 @@
 #include "tools/timed_run.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include "tools/isolate.h"
 #include "tools/replay.h"
 #include <fcntl.h>

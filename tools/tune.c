@@ -1,8 +1,8 @@
 /* umpool tune: its arguments, the settings to try, and the order of the runs. */
 #include "tools/tune.h"
 
-#include "platform/text.h"
-#include "platform/util.h"
+#include "base/text.h"
+#include "base/util.h"
 #include "tools/command.h"
 #include "tools/survey.h"
 #include <errno.h>

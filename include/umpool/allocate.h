@@ -7,7 +7,7 @@
 #ifndef UMPOOL_ALLOCATE_H
 #define UMPOOL_ALLOCATE_H
 
-#include <umpool/detail/deal.h>
+#include <umpool/detail/free_list_take.h>
 #include <umpool/view.h>
 
 UMP_INLINE_ void ump_tell_undeclared_(struct ump_view view)
@@ -22,21 +22,21 @@ UMP_INLINE_ void ump_tell_undeclared_(struct ump_view view)
  */
 UMP_INLINE_ ump_ref ump_view_alloc(struct ump_view view)
 {
-    struct ump_supply_ *supply = (struct ump_supply_ *)view.control_;
+    struct ump_free_list_ *free_list = (struct ump_free_list_ *)view.control_;
 
-    if (!supply) {
+    if (!free_list) {
         ump_tell_undeclared_(view);
         return UMP_NIL;
     }
 
-    ump_ref ref = ump_deal_slot_(supply);
+    ump_ref ref = ump_take_vacant_slot_(free_list);
 
-    if (ref == UMP_NIL && (ref = ump_reuse_slot_(supply)) != UMP_NIL)
-        supply->generations[ref] = (uint8_t)(supply->generations[ref] % 255 + 1);
+    if (ref == UMP_NIL && (ref = ump_reuse_slot_(free_list)) != UMP_NIL)
+        free_list->generations[ref] = (uint8_t)(free_list->generations[ref] % 255 + 1);
     if (ref == UMP_NIL)
-        ump_add_together_(&supply->mishaps.failed_allocs, 1, false);
+        ump_warp_add_(&free_list->errors.failed_allocs, 1, false);
     else
-        ump_set_together_(&view.live[ref / 32], 1u << ref % 32);
+        ump_warp_set_(&view.live[ref / 32], 1u << ref % 32);
     return ref;
 }
 
@@ -46,17 +46,17 @@ UMP_INLINE_ ump_ref ump_view_alloc(struct ump_view view)
  */
 UMP_INLINE_ void ump_view_free(struct ump_view view, ump_ref ref)
 {
-    struct ump_supply_ *supply = (struct ump_supply_ *)view.control_;
+    struct ump_free_list_ *free_list = (struct ump_free_list_ *)view.control_;
 
     if (ref == UMP_NIL)
         return;
-    if (!supply) {
+    if (!free_list) {
         ump_tell_undeclared_(view);
-    } else if (ref >= view.slots || !ump_clear_together_(&view.live[ref / 32], 1u << ref % 32)) {
-        ump_add_together_(&supply->mishaps.bad_frees, 1, false);
-        ump_atomic_exchange_u32(&supply->mishaps.bad_ref, ref);
-    } else if (supply->ring_cells) {
-        ump_give_slot_(supply, ref);
+    } else if (ref >= view.slots || !ump_warp_clear_(&view.live[ref / 32], 1u << ref % 32)) {
+        ump_warp_add_(&free_list->errors.bad_frees, 1, false);
+        ump_atomic_exchange_u32(&free_list->errors.bad_ref, ref);
+    } else if (free_list->ring_cells) {
+        ump_give_slot_(free_list, ref);
     }
 }
 

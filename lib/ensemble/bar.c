@@ -1,6 +1,6 @@
 #include "ensemble/bar.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "ensemble/checkpoint.h"
 
+#include "base/atomic_file.h"
 #include "ensemble/totals.h"
-#include "platform/draft.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -280,7 +280,7 @@ ump_status ump_checkpoint_open(struct ump_checkpoint *checkpoint, const struct u
     if (!stat(path, &about) && !S_ISREG(about.st_mode))
         return cannot_read(path, "it is not a regular file");
 
-    ump_status status = ump_claim_take(&checkpoint->claim, WHAT, path);
+    ump_status status = ump_lock_file_take(&checkpoint->claim, WHAT, path);
 
     if (status || (status = load(path, &snapshot)) || !snapshot.totals)
         return status;
@@ -305,5 +305,5 @@ ump_status ump_checkpoint_save(struct ump_checkpoint *checkpoint,
 
 void ump_checkpoint_close(struct ump_checkpoint *checkpoint)
 {
-    ump_claim_release(&checkpoint->claim);
+    ump_lock_file_release(&checkpoint->claim);
 }

@@ -1,12 +1,12 @@
 /* An ensemble's finished trials and their totals, to and from a file. */
 #pragma once
 
+#include "base/lock_file.h"
 #include "ensemble/session.h"
-#include "platform/claim.h"
 
 struct ump_checkpoint {
     const char *path;
-    struct ump_claim claim;
+    struct ump_lock_file claim;
     uint64_t saved;  /* trials in the file */
     bool other_code; /* the file still names code that was accepted in place of this */
 };

@@ -1,9 +1,9 @@
 #include "ensemble/engine.h"
 
-#include "backend/backend.h"
+#include "base/effort.h"
+#include "cuda/enqueue.h"
 #include "ensemble/sides.h"
-#include "platform/effort.h"
-#include "platform/enqueue.h"
+#include "memory/backend.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -15,10 +15,10 @@
 static ump_status choose_device(struct ump_ensemble *ensemble)
 {
     const enum ump_trial_memory asked = ensemble->config.memory;
-    const struct ump_wish wish = { .pool = ensemble->kind.name,
-                                   .backend = asked == UMP_TRIAL_HOST ? "host" : NULL,
-                                   .device = ensemble->config.device };
-    struct ump_choice choice;
+    const struct ump_backend_request wish = { .pool = ensemble->kind.name,
+                                              .backend = asked == UMP_TRIAL_HOST ? "host" : NULL,
+                                              .device = ensemble->config.device };
+    struct ump_backend_selection choice;
     const ump_status status = ump_backend_choose(&ensemble->runtime->platform, &wish, &choice);
 
     if (status || !choice.device || asked == UMP_TRIAL_HOST)
@@ -80,7 +80,7 @@ static void note_batch(struct ump_ensemble *ensemble, double seconds)
 static ump_status run_once(struct ump_ensemble *ensemble)
 {
     struct ump_platform *platform = &ensemble->runtime->platform;
-    const double opened = ump_range_open(platform, ensemble->kind.name), began = ump_seconds();
+    const double opened = ump_span_begin(platform, ensemble->kind.name), began = ump_seconds();
     ump_status status = UMP_OK;
 
     if (ensemble->device)
@@ -88,8 +88,8 @@ static ump_status run_once(struct ump_ensemble *ensemble)
     else
         ump_cpu_trials_run(ensemble);
     note_batch(ensemble, ump_seconds() - began);
-    ump_range_close(platform, opened,
-                    (struct ump_span){ .name = ensemble->kind.name, .category = "launch" });
+    ump_span_end(platform, opened,
+                 (struct ump_span){ .name = ensemble->kind.name, .category = "launch" });
     return status;
 }
 

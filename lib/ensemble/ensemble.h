@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ensemble/ranges.h"
-#include "pool/runtime.h"
+#include "memory/runtime.h"
 #include <stdlib.h>
 #include <umpool/detail/batch.h>
 

@@ -1,7 +1,7 @@
 #include "ensemble/meter.h"
 
+#include "base/log.h"
 #include "ensemble/bar.h"
-#include "platform/log.h"
 #include <math.h>
 
 #define FADE_SECONDS 10.0

@@ -3,7 +3,7 @@
 #include "ensemble/sides.h"
 #include "ensemble/totals.h"
 
-#include "platform/threads.h"
+#include "os/threads.h"
 #include <stdatomic.h>
 #include <string.h>
 #include <umpool/detail/tally.h>

@@ -3,8 +3,8 @@
 #include "ensemble/sides.h"
 #include "ensemble/totals.h"
 
-#include "platform/enqueue.h"
-#include "platform/timeline.h"
+#include "cuda/enqueue.h"
+#include "cuda/timeline.h"
 
 #define WARP 32
 #define MOST_BLOCK_THREADS 256
@@ -161,7 +161,7 @@ static int launch(struct ump_ensemble *ensemble)
         return error;
     device->last_kernel = ensemble->kind.name;
 
-    ump_marker marker = ump_timeline_open(device, batch->stream);
+    ump_cuda_event marker = ump_timeline_open(device, batch->stream);
 
     error = ump_enqueue_trials(&ensemble->kind, batch);
     ump_timeline_close(device, batch->stream, marker,

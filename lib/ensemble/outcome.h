@@ -1,7 +1,7 @@
 /* How a run, or a part of it, ended: plain data that can go to another thread or rank. */
 #pragma once
 
-#include "platform/log.h"
+#include "base/log.h"
 
 struct ump_outcome {
     ump_status status;

@@ -1,6 +1,6 @@
 #include "ensemble/post.h"
 
-#include "platform/log.h"
+#include "base/log.h"
 #include <stdlib.h>
 
 static ump_status broken(const struct ump_peers_ *peers, const char *cause)

@@ -1,6 +1,6 @@
 #include "ensemble/ranges.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* What libumpool-mpi calls. */
 #include "ensemble/ranks.h"
 
-#include "backend/backend.h"
+#include "memory/backend.h"
 
 ump_status ump_ensemble_run_among_(struct ump_ensemble *ensemble,
                                    const struct ump_run_config *config,
@@ -14,7 +14,7 @@ ump_status ump_ensemble_run_among_(struct ump_ensemble *ensemble,
 }
 
 /* A rank that is told to use the CPU, or one GPU, must not be counted on another. */
-static ump_status look_around(struct ump_outlook *outlook, int *chosen)
+static ump_status look_around(struct ump_visible_gpus *outlook, int *chosen)
 {
     const struct ump_backend *asked;
     struct ump_runtime *runtime;
@@ -25,22 +25,23 @@ static ump_status look_around(struct ump_outlook *outlook, int *chosen)
 
     const struct ump_options *options = &runtime->platform.options;
 
-    status = ump_backend_asked(options->backend, &(struct ump_wish){ .pool = "" }, &asked);
+    status =
+        ump_backend_asked(options->backend, &(struct ump_backend_request){ .pool = "" }, &asked);
     if (status || asked == &ump_backend_host)
         return status;
-    ump_platform_outlook(&runtime->platform, outlook);
+    ump_platform_visible_gpus(&runtime->platform, outlook);
     if (options->device >= 0 && options->device < outlook->count) {
         *chosen = options->device;
-        outlook->cards[0] = outlook->cards[*chosen];
+        outlook->gpus[0] = outlook->gpus[*chosen];
         outlook->count = 1;
     }
     return UMP_OK;
 }
 
-static ump_status place_all(const struct ump_peers_ *peers, const struct ump_outlook *own,
+static ump_status place_all(const struct ump_peers_ *peers, const struct ump_visible_gpus *own,
                             int *card)
 {
-    struct ump_outlook *outlooks = calloc((size_t)peers->count, sizeof *outlooks);
+    struct ump_visible_gpus *outlooks = calloc((size_t)peers->count, sizeof *outlooks);
     int *cards = calloc((size_t)peers->count, sizeof *cards);
     ump_status status = UMP_OK;
 
@@ -62,7 +63,7 @@ static ump_status place_all(const struct ump_peers_ *peers, const struct ump_out
 
 ump_status ump_device_among_(const struct ump_peers_ *peers, int *device)
 {
-    struct ump_outlook outlook = { 0 };
+    struct ump_visible_gpus outlook = { 0 };
     int card = -1, chosen = -1;
     /* A rank that fails here still takes part, so that the others do not wait for it. */
     const ump_status own = look_around(&outlook, &chosen);
@@ -75,7 +76,7 @@ ump_status ump_device_among_(const struct ump_peers_ *peers, int *device)
     if (!status && card >= 0) {
         *device = chosen >= 0 ? chosen : card;
         ump_log(UMP_LOG_INFO, "rank %d of this machine takes GPU %d, at %s", peers->rank, *device,
-                outlook.cards[card].pci_bus_id);
+                outlook.gpus[card].pci_bus_id);
     }
     return status ? status : own;
 }

@@ -1,8 +1,8 @@
 #include "ensemble/snapshot.h"
 
-#include "platform/hash.h"
-#include "platform/util.h"
-#include "platform/words.h"
+#include "base/hash.h"
+#include "base/util.h"
+#include "base/words.h"
 #include <stdlib.h>
 #include <string.h>
 

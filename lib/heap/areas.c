@@ -1,8 +1,8 @@
 #include "heap/areas.h"
 
+#include "base/util.h"
 #include "heap/watch.h"
-#include "platform/pages.h"
-#include "platform/util.h"
+#include "os/pages.h"
 
 #include <sys/sysinfo.h>
 

@@ -1,11 +1,11 @@
 #include "heap/caches.h"
 
+#include "base/util.h"
 #include "heap/heap_row.h"
 #include "heap/regions.h"
 #include "heap/runs.h"
 #include "heap/watch.h"
-#include "platform/pages.h"
-#include "platform/util.h"
+#include "os/pages.h"
 
 #include <string.h>
 
@@ -63,7 +63,7 @@ static struct ump_cache *adopt(void)
 {
     for (struct ump_cache *cache = caches; cache && abandoned_count; cache = cache->next) {
         if (cache->abandoned && atomic_exchange(&cache->abandoned, false)) {
-            ump_shadow_acquire(cache);
+            ump_sanitizer_acquire(cache);
             abandoned_count--;
             return cache;
         }
@@ -77,7 +77,7 @@ static void abandon(struct ump_cache *cache)
         ump_slabs_give(stack->bottom, (size_t)(stack->top - stack->bottom));
         stack->top = stack->bottom;
     }
-    ump_shadow_release(cache);
+    ump_sanitizer_release(cache);
     abandoned_count++;
     cache->abandoned = true;
 }
@@ -210,7 +210,7 @@ static bool fill(struct ump_cache *cache, unsigned size_class)
         for (struct ump_cache *other = caches; other && abandoned_count; other = other->next) {
             if (!other->abandoned)
                 continue;
-            ump_shadow_acquire(other);
+            ump_sanitizer_acquire(other);
             if (fill_from(&other->owner, size_class, stack))
                 return true;
         }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "heap/slabs.h"
-#include "platform/threads.h"
+#include "os/threads.h"
 
 struct ump_stack {
     struct ump_block *top, *bottom, *limit;

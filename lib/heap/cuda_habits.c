@@ -1,9 +1,9 @@
 /* What cudaFree, cudaDeviceReset and the like mean once the program's memory is the heap's. */
+#include "base/log.h"
 #include "heap/in_flight.h"
 #include "heap/lifetime.h"
 #include "heap/steering.h"
 #include "heap/tracts.h"
-#include "platform/log.h"
 #include <umpool/detail/hooks.h>
 #include <umpool/heap.h>
 

@@ -1,6 +1,6 @@
 #include "heap/imports.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include <link.h>
 #include <string.h>
 

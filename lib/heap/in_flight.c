@@ -2,7 +2,7 @@
 
 #include "heap/lifetime.h"
 #include "heap/tracts.h"
-#include "platform/threads.h"
+#include "os/threads.h"
 #include <stdlib.h>
 
 #define HELD_BYTES_ALLOWED (64 * UMP_MIB) /* then free waits for the GPU, as cudaFree does */

@@ -1,7 +1,7 @@
 #include "heap/lifetime.h"
 
+#include "base/log.h"
 #include "heap/tracts.h"
-#include "platform/log.h"
 #include <stdlib.h>
 #include <umpool/detail/hooks.h>
 #include <unistd.h>

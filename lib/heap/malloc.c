@@ -1,10 +1,10 @@
 /* The malloc family. The fast paths touch only the thread's own stack and the block's state. */
+#include "base/log.h"
 #include "heap/caches.h"
 #include "heap/in_flight.h"
 #include "heap/runs.h"
 #include "heap/watch.h"
-#include "platform/log.h"
-#include "platform/pages.h"
+#include "os/pages.h"
 
 #include <errno.h>
 #include <string.h>
@@ -42,7 +42,7 @@ static void *allocate_in_slab(size_t size, size_t capacity, size_t alignment, bo
     if (!block.address)
         return NULL;
     if (ump_watching)
-        ump_shadow_allocated(block.address, size, clear);
+        ump_sanitizer_allocated(block.address, size, clear);
     if (clear && (get_state(block.state) != UMP_BLOCK_UNUSED ||
                   !ump_unit_at(ump_unit_at(block.address)->start)->zeroed))
         memset(block.address, 0, size);
@@ -58,7 +58,7 @@ static void *allocate_large(size_t size, size_t capacity, size_t alignment, bool
         return NULL;
     ump_count_large_allocation();
     if (ump_watching)
-        ump_shadow_allocated(run->start, size, clear);
+        ump_sanitizer_allocated(run->start, size, clear);
     if (clear)
         ump_run_clear(run, size);
     return run->start;
@@ -220,7 +220,7 @@ static OUT_OF_LINE void release(void *block)
         report_misuse("free", block);
     } else {
         if (ump_watching)
-            ump_shadow_freed(block, capacity);
+            ump_sanitizer_freed(block, capacity);
         if (!ump_in_flight_hold(block, capacity, let_go))
             let_go(block);
     }

@@ -1,6 +1,6 @@
 #include "heap/map.h"
 
-#include "platform/pages.h"
+#include "os/pages.h"
 
 #define LEAF_BYTES (UMP_LEAF_UNITS * sizeof(struct ump_unit))
 

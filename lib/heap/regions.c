@@ -3,7 +3,7 @@
 #include "heap/heap_row.h"
 #include "heap/lifetime.h"
 #include "heap/tracts.h"
-#include "platform/pages.h"
+#include "os/pages.h"
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>

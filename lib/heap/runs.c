@@ -1,7 +1,7 @@
 #include "heap/runs.h"
 
+#include "base/util.h"
 #include "heap/areas.h"
-#include "platform/util.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "heap/site.h"
 
 #include "heap/imports.h"
-#include "platform/process.h"
-#include "pool/runtime.h"
+#include "memory/runtime.h"
+#include "os/process.h"
 #include <stdlib.h>
 
 UMP_PROCESS_LOCK(settling);
@@ -58,7 +58,7 @@ static struct ump_options read_options(void)
 static int find_card(int wanted, struct ump_site *site)
 {
     const struct ump_cuda *cuda = ump_cuda_calls();
-    int count = 0, error = cuda && !ump_platform_is_severed() ? cuda->count(&count) : 0;
+    int count = 0, error = cuda && !ump_forked_after_cuda() ? cuda->count(&count) : 0;
 
     site->reason = cuda ? "there is no usable GPU" : "umpool was built without CUDA";
     if (error == UMP_CUDA_NO_MEMORY)
@@ -108,7 +108,7 @@ static void choose(const struct ump_backend *asked, struct ump_site *site)
 
 const struct ump_site *ump_site_settle(void)
 {
-    static const struct ump_wish wish = { .pool = UMP_HEAP_NAME };
+    static const struct ump_backend_request wish = { .pool = UMP_HEAP_NAME };
 
     if (settled)
         return settled;

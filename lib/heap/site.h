@@ -1,7 +1,7 @@
 /* Where the heap's memory comes from. It is settled once, and outlives every runtime. */
 #pragma once
 
-#include "backend/backend.h"
+#include "memory/backend.h"
 
 #define UMP_HEAP_NAME "heap"
 

@@ -1,8 +1,8 @@
 #include "heap/slabs.h"
 
+#include "base/util.h"
 #include "heap/areas.h"
 #include "heap/runs.h"
-#include "platform/util.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "heap/in_flight.h"
 #include "heap/lifetime.h"
 #include "heap/tracts.h"
-#include "pool/registry.h"
-#include "pool/runtime.h"
+#include "memory/registry.h"
+#include "memory/runtime.h"
 #include <stdlib.h>
 #include <string.h>
 #include <umpool/detail/hooks.h>

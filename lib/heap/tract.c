@@ -1,7 +1,7 @@
 #include "heap/tract.h"
 
-#include "platform/log.h"
-#include "platform/pages.h"
+#include "base/log.h"
+#include "os/pages.h"
 #include <sched.h>
 #include <sys/mman.h>
 
@@ -27,7 +27,7 @@ static bool can_register(const struct ump_device *device)
 
 static bool take_managed(struct ump_tract *tract, const struct ump_site *site)
 {
-    if (!site->oversubscribe && !ump_card_can_back(site->device, tract->length)) {
+    if (!site->oversubscribe && !ump_gpu_can_back(site->device, tract->length)) {
         ump_log(UMP_LOG_INFO, "the heap takes mapped memory, since managed reservations would "
                               "exceed the GPU's free memory (UMPOOL_OVERSUBSCRIBE=1 allows that)");
         return false;

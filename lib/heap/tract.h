@@ -1,9 +1,9 @@
 /* One region's memory: getting it from a back end, and giving it back. */
 #pragma once
 
+#include "base/util.h"
 #include "heap/regions.h"
 #include "heap/site.h"
-#include "platform/util.h"
 
 enum ump_tract_kind {
     UMP_TRACT_PLAIN,   /* ordinary pages, for good */

@@ -1,6 +1,6 @@
 #include "heap/watch.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 
 #include <pthread.h>
 
@@ -22,19 +22,19 @@ static pthread_mutex_t waiting_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void ump_watch_start(void)
 {
-    ump_watching = ump_shadow_is_kept();
+    ump_watching = ump_sanitizer_is_present();
 }
 
 void ump_watch_add_region(const struct ump_heap_region *region)
 {
-    ump_shadow_add_root(region->start, region->bytes, region);
-    ump_shadow_forbid(region->start, region->bytes);
+    ump_sanitizer_add_root(region->start, region->bytes, region);
+    ump_sanitizer_forbid(region->start, region->bytes);
 }
 
 void ump_watch_remove_region(const struct ump_heap_region *region)
 {
-    ump_shadow_remove_root(region->start, region->bytes);
-    ump_shadow_define(region->start, region->bytes);
+    ump_sanitizer_remove_root(region->start, region->bytes);
+    ump_sanitizer_define(region->start, region->bytes);
 }
 
 size_t ump_watch_padded(size_t size)
@@ -52,7 +52,7 @@ size_t ump_watch_size(const void *block, size_t capacity)
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
 
-        if (ump_shadow_allows((const char *)block + middle))
+        if (ump_sanitizer_allows((const char *)block + middle))
             low = middle + 1;
         else
             high = middle;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "heap/regions.h"
-#include "platform/shadow.h"
+#include "os/sanitizer.h"
 
 /* Set by ump_watch_start(). */
 extern __attribute__((visibility("hidden"))) bool ump_watching;

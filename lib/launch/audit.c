@@ -1,8 +1,8 @@
 #include "launch/audit.h"
 
 #include "launch/audit_steps.h"
-#include "platform/pages.h"
-#include "platform/shadow.h"
+#include "os/pages.h"
+#include "os/sanitizer.h"
 #include "pool/hazards.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -46,7 +46,7 @@ static ump_status check_pools(struct ump_party *party, const void *word)
 static bool is_out_of_reach(const struct ump_party *party, const void *word)
 {
     struct ump_device *device = party->device;
-    struct ump_whereabouts where = { 0 };
+    struct ump_pointer_info where = { 0 };
 
     /* Smaller values are far more likely to be numbers. */
     if ((uintptr_t)word <= UINT32_MAX || !ump_page_is_resident(word) || ump_is_shared_memory(word))
@@ -69,7 +69,7 @@ ump_status ump_audit_arguments(struct ump_party *party, const struct ump_kernel_
 
     if (words) {
         kernel->clear_padding(memcpy(words, arguments, bytes));
-        ump_shadow_define(words, bytes);
+        ump_sanitizer_define(words, bytes);
     }
     for (size_t i = 0; !status && i < bytes / sizeof *words; i++)
         if (!(status = check_pools(party, words[i])) && is_out_of_reach(party, words[i]))

@@ -2,7 +2,7 @@
 #include "launch/audit.h"
 #include "launch/stock.h"
 
-#include "platform/process.h"
+#include "os/process.h"
 #include "pool/hazards.h"
 #include "pool/loss.h"
 #include <stdlib.h>
@@ -160,7 +160,8 @@ static int mark_end(struct loan *loan)
     for (unsigned i = 0; i < party->members && !error; i++)
         error =
             ump_hazards_fence(party->member[i].pool, party->member[i].request.access, loan->stream);
-    return error ? UMP_INSIST(party->device, party->device->cuda->stream_sync(loan->stream)) : 0;
+    return error ? UMP_RETRY_ONCE(party->device, party->device->cuda->stream_sync(loan->stream))
+                 : 0;
 }
 
 /* `error` is from entering the device, or from marking the end. */

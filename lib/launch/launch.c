@@ -3,7 +3,7 @@
 #include "launch/run.h"
 #include "launch/stock.h"
 
-#include "platform/enqueue.h"
+#include "cuda/enqueue.h"
 #include "pool/loss.h"
 #include "pool/pace.h"
 
@@ -103,16 +103,16 @@ static ump_status launch(const struct ump_kernel_ *kernel, const struct ump_uses
 
     const struct ump_member *visited = party.of_use[0];
     struct ump_platform *platform = &visited->pool->runtime->platform;
-    double opened = ump_range_open(platform, kernel->name);
+    double opened = ump_span_begin(platform, kernel->name);
 
     ump_party_lock(&party);
     status = run(kernel, &party, args);
     ump_party_unlock(&party);
-    ump_range_close(platform, opened,
-                    (struct ump_span){ .name = kernel->name,
-                                       .category = "launch",
-                                       .pool = visited->pool->name,
-                                       .note = visited->request.why });
+    ump_span_end(platform, opened,
+                 (struct ump_span){ .name = kernel->name,
+                                    .category = "launch",
+                                    .pool = visited->pool->name,
+                                    .note = visited->request.why });
     return status;
 }
 

@@ -1,7 +1,7 @@
 #include "launch/prefix.h"
 
-#include "platform/threads.h"
-#include "platform/util.h"
+#include "base/util.h"
+#include "os/threads.h"
 
 #define PART ((size_t)1 << 16)
 
@@ -60,7 +60,7 @@ UMP_WHOLE_STEP(prefix_sum, struct ump_prefix_args, prefix_on_cpu);
 
 void ump_prefix_sum(struct ump_runner *runner, uint32_t *counts, size_t count, void *room)
 {
-    const struct ump_prefix_args args = { counts, room, ump_prefix_room(count) };
+    const struct ump_prefix_args args = { counts, room, ump_prefix_scratch_bytes(count) };
 
     ump_step_whole(runner, &prefix_sum, count, &args);
 }

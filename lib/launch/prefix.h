@@ -12,6 +12,6 @@ struct ump_prefix_args {
 UMP_GPU_ENTRY(prefix_sum);
 
 #ifndef __CUDACC__
-/* `room` has ump_prefix_room(count) bytes. To get the total, pass one count more. */
+/* `room` has ump_prefix_scratch_bytes(count) bytes. To get the total, pass one count more. */
 void ump_prefix_sum(struct ump_runner *runner, uint32_t *counts, size_t count, void *room);
 #endif

@@ -1,6 +1,6 @@
 #include "launch/run.h"
 
-#include "platform/threads.h"
+#include "os/threads.h"
 #include "pool/check.h"
 
 /* A job of this many slots or indices is worth sharing, whatever its body does. */

@@ -1,7 +1,7 @@
 #include "launch/run.h"
 
-#include "platform/enqueue.h"
-#include "platform/timeline.h"
+#include "cuda/enqueue.h"
+#include "cuda/timeline.h"
 #include "pool/travel.h"
 
 /* A warp takes several words only once there are enough warps to fill the card several times. */
@@ -20,7 +20,7 @@ int ump_run_on_gpu(struct ump_pool *pool, const struct ump_kernel_ *kernel, stru
     if (kernel->form != UMP_FORM_STEP_ || kernel->node_size)
         atomic_store_explicit(&device->last_kernel, kernel->name, memory_order_relaxed);
 
-    ump_marker marker = ump_timeline_open(device, job->stream);
+    ump_cuda_event marker = ump_timeline_open(device, job->stream);
     int error = ump_enqueue(kernel, job);
 
     ump_timeline_close(
@@ -79,7 +79,7 @@ static int send_out(const struct pipeline *line, size_t index)
     }
     if (error || line->route->way != UMP_WAY_RING)
         return error;
-    return device->cuda->marker_record(device->slot_free[index % UMP_RING_SLOTS], chunk.stream);
+    return device->cuda->event_record(device->slot_free[index % UMP_RING_SLOTS], chunk.stream);
 }
 
 /* After this the main stream stands for all three, even if a step failed. */
@@ -107,13 +107,13 @@ int ump_run_in_chunks(struct ump_pool *pool, const struct ump_kernel_ *kernel,
         /* The kernel adds ref * stride as ever, so a slot of the ring gets a base before itself. */
         job.view[0].base = (char *)((uintptr_t)chunk.card - chunk.offset);
         /* Once a chunk has run there is no going back. */
-        error = UMP_INSIST(device, bring_in(&line, i));
+        error = UMP_RETRY_ONCE(device, bring_in(&line, i));
         if (!error)
-            error = *began ? UMP_INSIST(device, ump_run_on_gpu(pool, kernel, &job))
+            error = *began ? UMP_RETRY_ONCE(device, ump_run_on_gpu(pool, kernel, &job))
                            : ump_run_on_gpu(pool, kernel, &job);
         *began |= !error;
         if (!error)
-            error = UMP_INSIST(device, send_out(&line, i));
+            error = UMP_RETRY_ONCE(device, send_out(&line, i));
     }
 
     int in_error = error ? rejoin(device, device->in) : 0, out_error = rejoin(device, device->out);

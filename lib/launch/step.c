@@ -8,7 +8,7 @@
 #define INDICES_AT_A_TIME 4096
 
 #define QUEUE(runner, call) \
-    ((runner)->committed ? UMP_INSIST((runner)->pool->device, call) : (call))
+    ((runner)->committed ? UMP_RETRY_ONCE((runner)->pool->device, call) : (call))
 
 void ump_step_job(struct ump_runner *runner, const struct ump_kernel_ *kernel, struct ump_job_ *job)
 {

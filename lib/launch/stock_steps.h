@@ -2,10 +2,10 @@
 #pragma once
 
 #include "launch/step.h"
-#include <umpool/detail/supply.h>
+#include <umpool/detail/free_list.h>
 
 struct stock {
-    struct ump_supply_ *supply;
+    struct ump_free_list_ *supply;
     const uint32_t *live;
     uint32_t *counts;
     ump_ref *holes;
@@ -41,7 +41,7 @@ UMP_STEP(stock_list, struct stock, s, index)
 
 UMP_INLINE_ void open_supply(const struct stock *s)
 {
-    struct ump_supply_ *supply = s->supply;
+    struct ump_free_list_ *supply = s->supply;
     const uint32_t holes = s->words ? s->counts[s->words] : 0, first_fresh = s->used ? s->used : 1;
     const uint32_t vacant = holes + (s->slots - first_fresh);
 

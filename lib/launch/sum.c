@@ -1,8 +1,8 @@
 /* Adds up a field on the side that has the nodes. No policy is asked, and no turn is counted. */
 #include "launch/sum.h"
 
+#include "cuda/enqueue.h"
 #include "launch/run.h"
-#include "platform/enqueue.h"
 #include "pool/acquire.h"
 #include "pool/check.h"
 #include "pool/hazards.h"
@@ -127,14 +127,14 @@ ump_status ump_sum(struct ump_pool *pool, struct ump_field field, double *sum)
         return status;
 
     struct ump_platform *platform = &pool->runtime->platform;
-    double opened = ump_range_open(platform, kernel.name);
+    double opened = ump_span_begin(platform, kernel.name);
 
     pthread_mutex_lock(&pool->lock);
     ump_check_open(pool);
     status = sum_locked(pool, field, sum);
     ump_check_close(pool);
     pthread_mutex_unlock(&pool->lock);
-    ump_range_close(
+    ump_span_end(
         platform, opened,
         (struct ump_span){ .name = kernel.name, .category = "launch", .pool = pool->name });
     return status;

@@ -96,10 +96,10 @@ ump_status ump_wait(void)
         return UMP_OK;
 
     struct ump_platform *platform = &runtime->platform;
-    double opened = ump_range_open(platform, "ump_wait");
+    double opened = ump_span_begin(platform, "ump_wait");
 
-    for (int i = 0; i < platform->card_count; i++) {
-        struct ump_device *device = platform->cards[i].device;
+    for (int i = 0; i < platform->gpu_count; i++) {
+        struct ump_device *device = platform->gpus[i].device;
         int error = device ? drain(device) : 0;
 
         if (error && !status)
@@ -107,7 +107,7 @@ ump_status ump_wait(void)
     }
     if (!status)
         report_mishaps(runtime);
-    ump_range_close(platform, opened, (struct ump_span){ .name = "ump_wait", .category = "wait" });
+    ump_span_end(platform, opened, (struct ump_span){ .name = "ump_wait", .category = "wait" });
     if (status != UMP_ERR_LOST) {
         ump_status earlier = take_launch_error(runtime);
 

@@ -1,7 +1,7 @@
 /* The calls that only read a pointer list. */
 #include "pointers/walk.h"
 
-#include "platform/log.h"
+#include "base/log.h"
 #include <stdlib.h>
 #include <umpool/heap.h>
 

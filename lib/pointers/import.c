@@ -1,7 +1,7 @@
 #include "pointers/import.h"
 
-#include "platform/hash.h"
-#include "platform/shadow.h"
+#include "base/hash.h"
+#include "os/sanitizer.h"
 #include "pool/supply.h"
 #include <stdlib.h>
 
@@ -38,7 +38,7 @@ uint64_t ump_digest_values(const struct ump_pointer_list *list, const char *node
         digest = ump_hash(node + middle, high - middle, digest);
     digest = ump_hash(node + last, list->node_size - last, digest);
     /* The padding need never have been written. */
-    ump_shadow_define(&digest, sizeof digest);
+    ump_sanitizer_define(&digest, sizeof digest);
     return digest;
 }
 

@@ -1,6 +1,6 @@
 #include "pointers/walk.h"
 
-#include "platform/log.h"
+#include "base/log.h"
 #include <stdlib.h>
 #include <umpool/heap.h>
 

@@ -1,6 +1,6 @@
 #include "pool/accesses.h"
 
-#include "platform/process.h"
+#include "os/process.h"
 #include "pool/acquire.h"
 #include "pool/hazards.h"
 #include <inttypes.h>

@@ -38,8 +38,8 @@ static int route_supply(struct ump_pool *pool, struct ump_request *request)
     static const struct ump_plan plan = { .move = UMP_MOVE_ALL };
     size_t reach = ump_supply_layout(pool, pool->used, request->allocs).bytes;
     const struct ump_need need = {
-        .bytes = pool->imported ? sizeof(struct ump_supply_) + pool->tracked_slots
-                                : sizeof(struct ump_mishaps_),
+        .bytes = pool->imported ? sizeof(struct ump_free_list_) + pool->tracked_slots
+                                : sizeof(struct ump_alloc_errors_),
         .reach = reach,
         .room = room_for(pool, &pool->supply, reach, request->others_taken + pool->bitmap.held),
         .writes = true,

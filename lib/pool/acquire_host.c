@@ -1,7 +1,7 @@
 /* Giving a pool to the host, which waits for it. */
 #include "pool/sides.h"
 
-#include "platform/process.h"
+#include "os/process.h"
 #include "pool/accesses.h"
 #include "pool/check.h"
 #include "pool/hazards.h"
@@ -107,7 +107,7 @@ ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access)
         pool->supply.device_current &= !pool->imported;
         pool->recount = true;
         ump_pool_note_write(pool, true);
-        if (!pool->runtime->platform.shadowed && !pool->imported)
+        if (!pool->runtime->platform.sanitized && !pool->imported)
             pool->slots_open |= UMP_SLOTS_UNWATCHED;
     }
     pool->slots_open |= writes ? UMP_READ_WRITE : UMP_READ;

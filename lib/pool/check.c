@@ -1,7 +1,7 @@
 #include "pool/check.h"
 
-#include "platform/pages.h"
-#include "platform/process.h"
+#include "os/pages.h"
+#include "os/process.h"
 #include "pool/hazards.h"
 #include <inttypes.h>
 #include <signal.h>

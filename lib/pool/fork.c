@@ -4,7 +4,7 @@
  */
 #include "pool/fork.h"
 
-#include "platform/pages.h"
+#include "os/pages.h"
 #include "pool/accesses.h"
 #include "pool/check.h"
 #include "pool/hazards.h"

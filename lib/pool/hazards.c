@@ -16,7 +16,7 @@ static void remove_fence(struct ump_pool *pool, unsigned index)
 {
     struct ump_hazards *hazards = &pool->hazards;
 
-    ump_device_return_marker(pool->device, hazards->fence[index].marker);
+    ump_device_return_event(pool->device, hazards->fence[index].marker);
     hazards->fence[index] = hazards->fence[--hazards->fences];
 }
 
@@ -38,7 +38,7 @@ static int wait_for_all(struct ump_pool *pool, unsigned access)
         if (!blocks(pool, &pool->hazards.fence[i], access))
             continue;
 
-        int error = UMP_INSIST(device, device->cuda->marker_sync(pool->hazards.fence[i].marker));
+        int error = UMP_RETRY_ONCE(device, device->cuda->event_sync(pool->hazards.fence[i].marker));
 
         ump_device_give_up(device, error);
         if (error)
@@ -55,12 +55,12 @@ int ump_hazards_wait(struct ump_pool *pool, unsigned access)
     if (!ump_hazards_pending(pool, access))
         return 0;
 
-    double opened = ump_range_open(platform, "umpool wait"), start = ump_seconds();
+    double opened = ump_span_begin(platform, "umpool wait"), start = ump_seconds();
     int error = wait_for_all(pool, access);
 
     pool->stats.seconds_waited += ump_seconds() - start;
-    ump_range_close(platform, opened,
-                    (struct ump_span){ .name = "wait", .category = "wait", .pool = pool->name });
+    ump_span_end(platform, opened,
+                 (struct ump_span){ .name = "wait", .category = "wait", .pool = pool->name });
     return error;
 }
 
@@ -125,18 +125,18 @@ static int prune_fences(struct ump_pool *pool, unsigned access)
 int ump_hazards_fence(struct ump_pool *pool, unsigned access, ump_stream stream)
 {
     struct ump_device *device = pool->device;
-    ump_marker marker;
-    int error = ump_device_take_marker(device, &marker);
+    ump_cuda_event marker;
+    int error = ump_device_take_event(device, &marker);
 
     if (error)
         return error;
-    error = device->cuda->marker_record(marker, stream);
+    error = device->cuda->event_record(marker, stream);
     if (!error)
         error = device->cuda->stream_wait(device->foreign.stream, marker);
     if (!error)
         error = prune_fences(pool, access);
     if (error) {
-        ump_device_return_marker(device, marker);
+        ump_device_return_event(device, marker);
         return error;
     }
     pool->hazards.fence[pool->hazards.fences++] =

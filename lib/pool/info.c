@@ -1,10 +1,10 @@
 /* The public calls that only report. */
 #include "config.h"
 
-#include "platform/pages.h"
-#include "platform/threads.h"
+#include "memory/registry.h"
+#include "os/pages.h"
+#include "os/threads.h"
 #include "pool/loss.h"
-#include "pool/registry.h"
 #include "pool/room.h"
 
 /* The first block is in small pages, and the rest in huge ones. */
@@ -82,11 +82,11 @@ ump_status ump_get_system_(struct ump_system_info *info, size_t size)
         return status;
 
     struct ump_platform *platform = &runtime->platform;
-    const struct ump_wish wish = { .pool = "default",
-                                   .device = UMP_CURRENT_DEVICE,
-                                   .bytes = platform->options.reserve,
-                                   .may_shrink = true };
-    struct ump_choice choice;
+    const struct ump_backend_request wish = { .pool = "default",
+                                              .device = UMP_CURRENT_DEVICE,
+                                              .bytes = platform->options.reserve,
+                                              .may_shrink = true };
+    struct ump_backend_selection choice;
     ump_policy_function decide;
     const char *policy;
 
@@ -103,8 +103,8 @@ ump_status ump_get_system_(struct ump_system_info *info, size_t size)
                                    .backend_reason = choice.reason,
                                    .cpu_threads = ump_cpu_threads() };
 
-    now.no_device_reason = platform->no_card_reason;
-    if (platform->cuda && !ump_platform_is_severed())
+    now.no_device_reason = platform->no_gpu_reason;
+    if (platform->cuda && !ump_forked_after_cuda())
         platform->cuda->versions(&now.runtime_version, &now.driver_version);
     ump_copy_out(info, size, &now, sizeof now);
     return UMP_OK;
@@ -112,7 +112,7 @@ ump_status ump_get_system_(struct ump_system_info *info, size_t size)
 
 static int describe(struct ump_platform *platform, int index, struct ump_device_info *info)
 {
-    const struct ump_card *card;
+    const struct ump_gpu *card;
     struct ump_guard guard;
     size_t free_bytes = 0, total_bytes = 0;
     int error = ump_platform_describe(platform, index, &card);

@@ -1,6 +1,6 @@
 #include "pool/layout.h"
 
-#include "platform/log.h"
+#include "base/log.h"
 #include <inttypes.h>
 
 /* What cudaMalloc promises. */

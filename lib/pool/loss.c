@@ -1,6 +1,6 @@
 #include "pool/loss.h"
 
-#include "platform/process.h"
+#include "os/process.h"
 #include "pool/hazards.h"
 #include <stdlib.h>
 #include <string.h>

@@ -21,7 +21,7 @@ struct entry {
 
 struct ump_paces {
     struct entry entry[KERNELS];
-    ump_marker start, stop;
+    ump_cuda_event start, stop;
     struct pace *timing; /* what the markers are for */
     size_t bytes;
     bool running;
@@ -41,8 +41,8 @@ static bool make_paces(struct ump_pool *pool)
     const struct ump_cuda *cuda = pool->device->cuda;
 
     pool->paces = calloc(1, sizeof *pool->paces);
-    if (pool->paces && (cuda->marker_create(&pool->paces->start, true) ||
-                        cuda->marker_create(&pool->paces->stop, true)))
+    if (pool->paces && (cuda->event_create(&pool->paces->start, true) ||
+                        cuda->event_create(&pool->paces->stop, true)))
         ump_pace_release(pool);
     return pool->paces != NULL;
 }
@@ -64,13 +64,13 @@ bool ump_pace_start(struct ump_pool *pool, const void *kernel, const struct ump_
     paces->timing = mapped ? &entry->mapped : &entry->streamed;
     paces->bytes = route->bytes;
     return paces->timing->samples < SAMPLES &&
-           !pool->device->cuda->marker_record(paces->start, pool->device->main.stream);
+           !pool->device->cuda->event_record(paces->start, pool->device->main.stream);
 }
 
 void ump_pace_stop(struct ump_pool *pool)
 {
     pool->paces->running =
-        !pool->device->cuda->marker_record(pool->paces->stop, pool->device->main.stream);
+        !pool->device->cuda->event_record(pool->paces->stop, pool->device->main.stream);
 }
 
 static void collect(struct ump_pool *pool)
@@ -78,7 +78,7 @@ static void collect(struct ump_pool *pool)
     struct ump_paces *paces = pool->paces;
     struct pace *pace = paces->timing;
     float milliseconds;
-    int error = pool->device->cuda->marker_elapsed(&milliseconds, paces->start, paces->stop);
+    int error = pool->device->cuda->event_elapsed(&milliseconds, paces->start, paces->stop);
 
     paces->running = error == UMP_CUDA_NOT_READY;
     if (error)
@@ -113,9 +113,9 @@ void ump_pace_release(struct ump_pool *pool)
     struct ump_paces *paces = pool->paces;
 
     if (paces && paces->start && !pool->device->failure)
-        pool->device->cuda->marker_destroy(paces->start);
+        pool->device->cuda->event_destroy(paces->start);
     if (paces && paces->stop && !pool->device->failure)
-        pool->device->cuda->marker_destroy(paces->stop);
+        pool->device->cuda->event_destroy(paces->stop);
     free(paces);
     pool->paces = NULL;
 }

@@ -1,7 +1,8 @@
 /* Creating, resetting and destroying pools. */
 #include "pool/pool.h"
 
-#include "platform/pages.h"
+#include "memory/registry.h"
+#include "os/pages.h"
 #include "pool/accesses.h"
 #include "pool/acquire.h"
 #include "pool/check.h"
@@ -10,7 +11,6 @@
 #include "pool/layout.h"
 #include "pool/loss.h"
 #include "pool/pace.h"
-#include "pool/registry.h"
 #include "pool/room.h"
 #include "pool/scratch.h"
 #include "pool/supply.h"
@@ -98,7 +98,8 @@ static bool reserve(struct ump_pool *pool, const struct ump_backend *backend, ui
     return false;
 }
 
-static bool reserve_most(struct ump_pool *pool, const struct ump_choice *choice, uint64_t max_nodes)
+static bool reserve_most(struct ump_pool *pool, const struct ump_backend_selection *choice,
+                         uint64_t max_nodes)
 {
     if (max_nodes)
         return reserve(pool, choice->backend, (uint32_t)max_nodes);
@@ -118,7 +119,7 @@ static bool reserve_most(struct ump_pool *pool, const struct ump_choice *choice,
 static ump_status get_memory(struct ump_pool *pool, const struct ump_pool_config *config)
 {
     struct ump_platform *platform = &pool->runtime->platform;
-    const struct ump_wish wish = {
+    const struct ump_backend_request wish = {
         .pool = pool->name,
         .backend = config->backend,
         .device = config->device,
@@ -126,7 +127,7 @@ static ump_status get_memory(struct ump_pool *pool, const struct ump_pool_config
                                    : platform->options.reserve,
         .may_shrink = !config->max_nodes,
     };
-    struct ump_choice choice;
+    struct ump_backend_selection choice;
     ump_status status = ump_backend_choose(platform, &wish, &choice);
 
     if (status)
@@ -168,7 +169,7 @@ static struct ump_pool *new_pool(struct ump_runtime *runtime, const struct ump_p
         .head = { .stride = (uint32_t)config->node_size,
                   .link = (uint32_t)config->link,
                   .back_link = (uint32_t)config->back_link,
-                  .careful = runtime->platform.shadowed || runtime->platform.options.check },
+                  .careful = runtime->platform.sanitized || runtime->platform.options.check },
         .runtime = runtime,
         .serial = runtime->pools_made,
         .sized_by_user = config->max_nodes != 0,

@@ -1,13 +1,13 @@
 /* A pool as the library sees it. */
 #pragma once
 
-#include "backend/backend.h"
-#include "pool/runtime.h"
-#include "slots/slots.h"
+#include "memory/backend.h"
+#include "memory/runtime.h"
+#include "pool/slots.h"
 
 /* The end of a bracket's work, on a stream that is not ours. */
 struct ump_fence {
-    ump_marker marker;
+    ump_cuda_event marker;
     uint64_t ticket; /* on the device's foreign queue */
     bool wrote;
 };

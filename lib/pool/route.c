@@ -1,6 +1,6 @@
 #include "pool/route.h"
 
-#include "platform/pages.h"
+#include "os/pages.h"
 #include "pool/accesses.h"
 #include "pool/room.h"
 #include "pool/travel.h"

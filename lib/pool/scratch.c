@@ -1,6 +1,6 @@
 #include "pool/scratch.h"
 
-#include "platform/pages.h"
+#include "os/pages.h"
 #include <stdlib.h>
 
 static void release(struct ump_scratch *scratch)

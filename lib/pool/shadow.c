@@ -1,6 +1,6 @@
 #include "pool/shadow.h"
 
-#include "platform/shadow.h"
+#include "os/sanitizer.h"
 #include "pool/hazards.h"
 
 /* The reservation is too large to mark, so the marks end this far beyond the last node. */
@@ -18,7 +18,7 @@ static void mark_past(struct ump_pool *pool, size_t slot)
         if (at < end && !ump_slots_is_live(&pool->slots, (ump_ref)at))
             continue;
         if (from < at)
-            ump_shadow_forbid(pool->head.base + from * stride, (at - from) * stride);
+            ump_sanitizer_forbid(pool->head.base + from * stride, (at - from) * stride);
         from = at + 1;
     }
     pool->shown_slots = ump_max(end, pool->shown_slots);
@@ -26,7 +26,7 @@ static void mark_past(struct ump_pool *pool, size_t slot)
 
 void ump_shadow_show(struct ump_pool *pool)
 {
-    if (pool->runtime->platform.shadowed && !pool->shown_slots && !pool->cpu_holders &&
+    if (pool->runtime->platform.sanitized && !pool->shown_slots && !pool->cpu_holders &&
         !pool->gpu_holders && !ump_hazards_pending(pool, UMP_WRITE))
         mark_past(pool, ump_slots_used(&pool->slots));
 }
@@ -35,7 +35,7 @@ void ump_shadow_hide(struct ump_pool *pool)
 {
     if (!pool->shown_slots)
         return;
-    ump_shadow_define(pool->head.base, pool->shown_slots * pool->head.stride);
+    ump_sanitizer_define(pool->head.base, pool->shown_slots * pool->head.stride);
     pool->shown_slots = 0;
     /* So that the next UMP_AT shows them again. */
     __atomic_store_n(&pool->head.open[0], 0, __ATOMIC_RELAXED);
@@ -50,9 +50,9 @@ void ump_shadow_update_slow(struct ump_pool *pool, const ump_ref *refs, size_t c
 
         mark_past(pool, refs[i]);
         if (ump_slots_is_live(&pool->slots, refs[i]))
-            ump_shadow_undefine(node, pool->head.stride);
+            ump_sanitizer_undefine(node, pool->head.stride);
         else
-            ump_shadow_forbid(node, pool->head.stride);
+            ump_sanitizer_forbid(node, pool->head.stride);
     }
     pthread_mutex_unlock(&pool->lock);
 }

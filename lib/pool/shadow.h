@@ -15,6 +15,6 @@ void ump_shadow_update_slow(struct ump_pool *pool, const ump_ref *refs, size_t c
 /* After the host has allocated or freed these. It takes the lock itself. */
 static inline void ump_shadow_update(struct ump_pool *pool, const ump_ref *refs, size_t count)
 {
-    if (pool->runtime->platform.shadowed)
+    if (pool->runtime->platform.sanitized)
         ump_shadow_update_slow(pool, refs, count);
 }

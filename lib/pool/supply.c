@@ -12,7 +12,7 @@ struct ump_supply_layout ump_supply_layout(const struct ump_pool *pool, uint32_t
 {
     size_t words = ump_ceil_div(used, 32) + 1, array = ump_round_up(words * sizeof(uint32_t), 256);
     size_t slots = ump_min(ump_max(used, 1) + allocs, pool->slots.max_nodes + (size_t)1);
-    struct ump_supply_layout layout = { .generations = sizeof(struct ump_supply_),
+    struct ump_supply_layout layout = { .generations = sizeof(struct ump_free_list_),
                                         .ring_cells = 1 };
 
     layout.snapshot = layout.generations + ump_round_up(ump_max(slots, pool->tracked_slots), 256);
@@ -21,7 +21,7 @@ struct ump_supply_layout ump_supply_layout(const struct ump_pool *pool, uint32_t
     while (layout.ring_cells < MOST_RING_CELLS &&
            2 * layout.ring_cells <= slots / SLOTS_PER_RING_CELL)
         layout.ring_cells *= 2;
-    layout.cells = layout.prefix + ump_prefix_room(words);
+    layout.cells = layout.prefix + ump_prefix_scratch_bytes(words);
     layout.holes = layout.cells + sizeof(uint64_t) * UMP_STRIPES_ * layout.ring_cells;
     layout.bytes = layout.holes + ump_min(used, allocs) * sizeof(ump_ref);
     if (pool->head.stride % sizeof(ump_ref)) {
@@ -44,7 +44,7 @@ ump_status ump_supply_reserve(struct ump_pool *pool)
 
 void ump_supply_report(struct ump_pool *pool)
 {
-    struct ump_mishaps_ *mishaps = (struct ump_mishaps_ *)pool->supply.host;
+    struct ump_alloc_errors_ *mishaps = (struct ump_alloc_errors_ *)pool->supply.host;
 
     if (!mishaps || !(mishaps->failed_allocs || mishaps->bad_frees))
         return;
@@ -60,7 +60,7 @@ void ump_supply_report(struct ump_pool *pool)
                                             " refs that were not live, such as %" PRIu32,
                                             mishaps->bad_frees, mishaps->bad_ref));
     pool->stats.failed_allocations += mishaps->failed_allocs;
-    *mishaps = (struct ump_mishaps_){ 0 };
+    *mishaps = (struct ump_alloc_errors_){ 0 };
     pool->supply.device_current = false;
 }
 

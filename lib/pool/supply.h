@@ -2,9 +2,9 @@
 #pragma once
 
 #include "pool/pool.h"
-#include <umpool/detail/supply.h>
+#include <umpool/detail/free_list.h>
 
-/* Offsets from the struct ump_supply_ at the start. */
+/* Offsets from the struct ump_free_list_ at the start. */
 struct ump_supply_layout {
     size_t generations;
     size_t snapshot; /* of the bitmap, for a launch that changes the pool that it visits */
@@ -31,7 +31,7 @@ void ump_supply_report(struct ump_pool *pool);
  */
 static inline uint8_t *ump_supply_generations(const struct ump_pool *pool)
 {
-    return (uint8_t *)pool->supply.host + sizeof(struct ump_supply_);
+    return (uint8_t *)pool->supply.host + sizeof(struct ump_free_list_);
 }
 
 static inline void ump_supply_note_reuse(struct ump_pool *pool, ump_ref first, ump_ref end)

@@ -1,6 +1,6 @@
 #include "pool/travel.h"
 
-#include "platform/timeline.h"
+#include "cuda/timeline.h"
 #include "pool/hazards.h"
 
 int ump_travel(struct ump_pool *pool, struct ump_region *region,
@@ -12,12 +12,12 @@ int ump_travel(struct ump_pool *pool, struct ump_region *region,
                                    .pool = pool->name,
                                    .note = region == &pool->bitmap ? "bitmap" : NULL,
                                    .bytes = transfer->bytes };
-    double opened = ump_range_open(platform, span.name);
-    ump_marker marker = ump_timeline_open(pool->device, transfer->stream);
+    double opened = ump_span_begin(platform, span.name);
+    ump_cuda_event marker = ump_timeline_open(pool->device, transfer->stream);
     int error = region->backend->move(region, transfer);
 
     ump_timeline_close(pool->device, transfer->stream, marker, &span);
-    ump_range_close(platform, opened, span);
+    ump_span_end(platform, opened, span);
     if (!error && transfer->to_device)
         pool->stats.bytes_to_device += transfer->bytes;
     else if (!error)

@@ -1,6 +1,6 @@
 #include "save/items.h"
 
-#include "platform/log.h"
+#include "base/log.h"
 #include <stdlib.h>
 
 struct ump_pool_index {

@@ -1,6 +1,6 @@
 /* Writes a pool file: the sections first, then the table that holds their checksums. */
-#include "platform/draft.h"
-#include "platform/hash.h"
+#include "base/atomic_file.h"
+#include "base/hash.h"
 #include "pool/acquire.h"
 #include "pool/check.h"
 #include "pool/declared.h"
@@ -24,7 +24,7 @@ struct writer {
     char *table;
     size_t table_bytes;
 
-    struct ump_draft draft;
+    struct ump_atomic_file draft;
     ump_status status; /* after a failure, nothing more is written */
     uint64_t offset, checksum;
     char *block;
@@ -36,10 +36,10 @@ static void write_block(struct writer *writer)
     if (writer->held && !writer->status) {
         writer->checksum = ump_hash(writer->block, writer->held, writer->checksum);
         writer->status =
-            ump_draft_write_at(&writer->draft, writer->offset, writer->block, writer->held);
+            ump_atomic_file_write_at(&writer->draft, writer->offset, writer->block, writer->held);
         writer->offset += writer->held;
         if (!writer->status && writer->offset % HASTEN_BYTES < writer->held)
-            ump_draft_hasten(&writer->draft);
+            ump_atomic_file_start_writeback(&writer->draft);
     }
     writer->held = 0;
 }
@@ -147,7 +147,7 @@ static void put_start(struct writer *writer)
     ump_put_word(head, UMP_HEAD_TABLE_CHECKSUM, end_section(writer));
     ump_put_word(head, UMP_HEAD_CHECKSUM, ump_hash(head, sizeof head - UMP_WORD, 0));
     if (!writer->status)
-        writer->status = ump_draft_write_at(&writer->draft, 0, head, sizeof head);
+        writer->status = ump_atomic_file_write_at(&writer->draft, 0, head, sizeof head);
 }
 
 static int compare_offsets(const void *a, const void *b)
@@ -189,12 +189,12 @@ static ump_status write_file(struct writer *writer, const char *path)
 
     char *entry = writer->table;
 
-    writer->status = ump_draft_open(&writer->draft, WHAT, path);
+    writer->status = ump_atomic_file_open(&writer->draft, WHAT, path);
     writer->offset = UMP_HEAD_BYTES + writer->table_bytes;
     for (uint32_t i = 0; i < writer->items.count && !writer->status; i++)
         entry = put_item(writer, i, entry);
     put_start(writer);
-    return writer->status ? writer->status : ump_draft_commit(&writer->draft);
+    return writer->status ? writer->status : ump_atomic_file_commit(&writer->draft);
 }
 
 ump_status ump_save(const char *path, const struct ump_item *items, size_t count)
@@ -208,7 +208,7 @@ ump_status ump_save(const char *path, const struct ump_item *items, size_t count
 
     if (!status)
         status = write_file(&writer, path);
-    ump_draft_discard(&writer.draft);
+    ump_atomic_file_discard(&writer.draft);
     for (uint32_t i = 0; writer.links && i < writer.items.count; i++)
         free(writer.links[i].link);
     free(writer.links);

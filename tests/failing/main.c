@@ -4,8 +4,8 @@
  */
 #include "workloads.h"
 
+#include "base/util.h"
 #include "config.h"
-#include "platform/util.h"
 #include "tests/double/double.h"
 #include "tests/support/folder.h"
 #include <fnmatch.h>

@@ -1,7 +1,7 @@
 /* Workloads of raw pointers: a list's way into a pool and back, and the heap. */
 #include "workloads.h"
 
-#include "platform/log.h"
+#include "base/log.h"
 #include "tests/double/double.h"
 #include <errno.h>
 #include <stdlib.h>

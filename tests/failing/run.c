@@ -1,9 +1,9 @@
 #include "run.h"
 
-#include "platform/hash.h"
-#include "platform/log.h"
-#include "platform/util.h"
-#include "pool/runtime.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/util.h"
+#include "memory/runtime.h"
 #include "tests/double/double.h"
 #include <setjmp.h>
 #include <stdarg.h>
@@ -67,7 +67,7 @@ static bool gpu_is_gone(void)
 {
     const struct ump_runtime *runtime = ump_runtime_peek();
     const struct ump_device *device =
-        runtime && runtime->platform.card_count ? runtime->platform.cards[0].device : NULL;
+        runtime && runtime->platform.gpu_count ? runtime->platform.gpus[0].device : NULL;
 
     run.given_up |= damage.out_of_reach && device && device->failure;
     return context_has_failed() || run.given_up ||

@@ -9,7 +9,7 @@ fuzz_support = tests/fuzz/target.c tests/fuzz/target.h
 if HAVE_CUDA
 fuzz_libs = $(FUZZ_MAIN) tests/standin/libumpool-double.la
 else
-fuzz_libs = $(FUZZ_MAIN) lib/platform/enqueue.lo lib/libcore.la
+fuzz_libs = $(FUZZ_MAIN) lib/cuda/enqueue.lo lib/libcore.la
 endif
 
 check_PROGRAMS += tests/fuzz/checkpoint tests/fuzz/edges tests/fuzz/options tests/fuzz/pools

@@ -1,9 +1,9 @@
 /* The input is a checkpoint of the dice. It is decoded as it is, then sealed and resumed from. */
 #include "target.h"
 
+#include "base/hash.h"
+#include "base/words.h"
 #include "ensemble/snapshot.h"
-#include "platform/hash.h"
-#include "platform/words.h"
 #include "tests/longruns/dice.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Each line of the input, after "UMPOOL_", is an entry of the environment. */
 #include "target.h"
 
-#include "platform/options.h"
+#include "base/options.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -1,10 +1,10 @@
 /* The parts of a long run that need no trial: ranges, the format, the bar, places for ranks. */
+#include "base/hash.h"
+#include "base/util.h"
+#include "cuda/placement.h"
 #include "ensemble/bar.h"
 #include "ensemble/ranges.h"
 #include "ensemble/snapshot.h"
-#include "platform/hash.h"
-#include "platform/placement.h"
-#include "platform/util.h"
 
 #include "tests/support/check.h"
 #include "tests/support/random.h"
@@ -237,17 +237,17 @@ static void ranks_take_near_gpus_and_leave_none_idle(void **state)
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        struct ump_outlook outlooks[4] = { 0 };
+        struct ump_visible_gpus outlooks[4] = { 0 };
         int count = (int)strlen(rows[i].takes), cards[4];
         char took[5] = "";
 
         for (int rank = 0; rank < count; rank++)
             for (const char *card = rows[i].sees[rank]; *card; card++)
-                outlooks[rank].cards[outlooks[rank].count++] =
-                    (struct ump_sighting){ { (char)(*card | ' ') }, *card < 'a' };
+                outlooks[rank].gpus[outlooks[rank].count++] =
+                    (struct ump_visible_gpu){ { (char)(*card | ' ') }, *card < 'a' };
         ump_place_processes(outlooks, count, cards);
         for (int rank = 0; rank < count; rank++)
-            took[rank] = *(cards[rank] < 0 ? "-" : outlooks[rank].cards[cards[rank]].pci_bus_id);
+            took[rank] = *(cards[rank] < 0 ? "-" : outlooks[rank].gpus[cards[rank]].pci_bus_id);
         assert_string_equal(took, rows[i].takes);
     }
 }

@@ -75,7 +75,7 @@ broken_links() {
 
 unlisted_policies() {
     local name
-    sed -n 's/^    { "\([a-z-]*\)", ump_policy_.*/\1/p' "$top_srcdir/lib/pool/registry.c" >names
+    sed -n 's/^    { "\([a-z-]*\)", ump_policy_.*/\1/p' "$top_srcdir/lib/memory/registry.c" >names
     grep -qx auto names || return
     while read -r name; do
         grep -q "^| \`$name\` |" "$docs/policies.md" || echo "$name"

@@ -2,7 +2,7 @@
  * node 0. */
 #include "rig.h"
 
-#include "pool/runtime.h"
+#include "memory/runtime.h"
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -57,7 +57,7 @@ TEST_ON("auto", a_process_is_near_the_gpu_of_its_socket)
         skip();
     for (int cpu = 0; cpu < 2; cpu++) {
         struct ump_runtime *runtime;
-        struct ump_outlook outlook;
+        struct ump_visible_gpus outlook;
         cpu_set_t one = { 0 };
 
         restart_on_two_sockets(two_cards(), NULL);
@@ -65,12 +65,12 @@ TEST_ON("auto", a_process_is_near_the_gpu_of_its_socket)
         assert_ok(ump_runtime_get(&runtime));
         CPU_SET(cpu, &one);
         assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
-        ump_platform_outlook(&runtime->platform, &outlook);
+        ump_platform_visible_gpus(&runtime->platform, &outlook);
         assert_int_equal(sched_setaffinity(0, sizeof allowed, &allowed), 0);
         set_option("HWLOC_THISSYSTEM", NULL);
         assert_int_equal(outlook.count, 2);
-        assert_false(outlook.cards[cpu].near);
-        assert_true(outlook.cards[1 - cpu].near);
+        assert_false(outlook.gpus[cpu].near);
+        assert_true(outlook.gpus[1 - cpu].near);
     }
 }
 

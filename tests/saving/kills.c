@@ -1,7 +1,7 @@
 /* A child saves one generation after another, until it is killed. */
 #include "cases.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include "tests/support/random.h"
 #include <signal.h>
 #include <stdio.h>

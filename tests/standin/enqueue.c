@@ -1,7 +1,7 @@
 /* In place of the library's enqueue.c: the double runs a kernel's CPU entry, on device views. */
-#include "platform/enqueue.h"
+#include "cuda/enqueue.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include "tests/double/double.h"
 #include <alloca.h>
 #include <string.h>

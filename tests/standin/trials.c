@@ -2,9 +2,9 @@
  * Batches of trials on the double: the CPU entry runs for each thread of each block in turn, with
  * the GPU's layout of shared memory and of the slab.
  */
-#include "platform/enqueue.h"
+#include "cuda/enqueue.h"
 
-#include "platform/util.h"
+#include "base/util.h"
 #include "tests/double/double.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Files that are replaced whole or not at all. */
-#include "platform/draft.h"
+#include "base/atomic_file.h"
 
 #include "messages.h"
 #include "tests/support/check.h"
@@ -42,23 +42,23 @@ static void the_older_file_stays_until_the_commit(void **state)
 {
     (void)state;
     for (int names_only = 0; names_only < 2; names_only++) {
-        struct ump_draft draft;
+        struct ump_atomic_file draft;
 
         put_file("a", "older", 5);
         disk = (struct disk){ .names_only = names_only, .most = 3 };
-        assert_ok(ump_draft_open(&draft, "note", "a"));
-        assert_ok(ump_draft_append(&draft, "....body", 8));
-        assert_ok(ump_draft_write_at(&draft, 0, "head", 4));
-        assert_ok(ump_draft_append(&draft, "tail", 4));
+        assert_ok(ump_atomic_file_open(&draft, "note", "a"));
+        assert_ok(ump_atomic_file_append(&draft, "....body", 8));
+        assert_ok(ump_atomic_file_write_at(&draft, 0, "head", 4));
+        assert_ok(ump_atomic_file_append(&draft, "tail", 4));
         assert_holds("a", "older");
-        assert_ok(ump_draft_commit(&draft));
+        assert_ok(ump_atomic_file_commit(&draft));
         assert_holds("a", "headbodytail");
         assert_string_equal(disk.calls, "frd");
 
-        assert_ok(ump_draft_open(&draft, "note", "a"));
-        assert_ok(ump_draft_append(&draft, "never", 5));
-        ump_draft_discard(&draft);
-        ump_draft_discard(&draft);
+        assert_ok(ump_atomic_file_open(&draft, "note", "a"));
+        assert_ok(ump_atomic_file_append(&draft, "never", 5));
+        ump_atomic_file_discard(&draft);
+        ump_atomic_file_discard(&draft);
         assert_holds("a", "headbodytail");
         assert_int_equal(count_files(), 1);
     }
@@ -159,15 +159,15 @@ static void long_names_and_offsets_past_4_gib(void **state)
 {
     const uint64_t far = (uint64_t)5 << 30;
     char name[NAME_MAX + 1] = "";
-    struct ump_draft draft;
+    struct ump_atomic_file draft;
     struct stat about;
 
     (void)state;
     memset(name, 'n', NAME_MAX);
-    assert_ok(ump_draft_open(&draft, "note", name));
-    assert_ok(ump_draft_write_at(&draft, far, "a", 1));
-    assert_ok(ump_draft_append(&draft, "b", 1));
-    assert_ok(ump_draft_commit(&draft));
+    assert_ok(ump_atomic_file_open(&draft, "note", name));
+    assert_ok(ump_atomic_file_write_at(&draft, far, "a", 1));
+    assert_ok(ump_atomic_file_append(&draft, "b", 1));
+    assert_ok(ump_atomic_file_commit(&draft));
     assert_int_equal(stat(name, &about), 0);
     assert_int_equal(about.st_size, far + 2);
 }

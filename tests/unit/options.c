@@ -1,8 +1,8 @@
 /* The table of UMPOOL_* variables. */
-#include "platform/options.h"
+#include "base/options.h"
 
+#include "memory/registry.h"
 #include "messages.h"
-#include "pool/registry.h"
 #include "tests/support/check.h"
 #include <string.h>
 

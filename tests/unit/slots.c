@@ -1,5 +1,5 @@
 /* The slots as a forked child finds them, with another thread stopped in the middle of a call. */
-#include "slots/slots.h"
+#include "pool/slots.h"
 
 #include "tests/support/check.h"
 #include <stdlib.h>

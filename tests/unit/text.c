@@ -1,5 +1,5 @@
 /* Text that the library writes. */
-#include "platform/text.h"
+#include "base/text.h"
 
 #include "tests/support/check.h"
 

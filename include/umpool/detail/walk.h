@@ -7,7 +7,7 @@
 #ifndef UMPOOL_DETAIL_WALK_H
 #define UMPOOL_DETAIL_WALK_H
 
-#include <umpool/detail/supply.h>
+#include <umpool/detail/free_list.h>
 
 /* In place of a ref whose node no longer exists. No pool has such a slot. */
 #define UMP_GONE_ UINT32_MAX

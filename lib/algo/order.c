@@ -1,0 +1,203 @@
+/* An order's memory, and the host's questions to it. */
+#include "algo/order.h"
+
+#include "launch/step.h"
+#include "pool/buffer.h"
+#include "pool/loss.h"
+#include <stdlib.h>
+
+/* After this many single words, fetching all is likely to be the cheaper way. */
+#define MOST_FETCHES 64
+
+/* With its splitters and its ends, a walker's number must fit in 32 bits. */
+#define MOST_LISTS ((size_t)1 << 31)
+
+ump_status ump_lists_check(const char *call, const struct ump_lists *lists)
+{
+    const struct ump_pool *owners = lists->owners;
+
+    if (!lists->pool || (!owners && lists->count && !lists->array))
+        return ump_null_argument_in(call);
+    if (lists->pool->head.link == UMP_NO_LINK)
+        return ump_pool_fail(lists->pool, UMP_ERR_INVALID,
+                             "%s: its config names no link, so it has no lists", call);
+    if (owners && (lists->offset % sizeof(ump_ref) || owners->head.stride % sizeof(ump_ref) ||
+                   lists->offset >= owners->head.stride ||
+                   lists->offset + sizeof(struct ump_list) > owners->head.stride))
+        return ump_pool_fail(owners, UMP_ERR_INVALID,
+                             "%s: the list at offset %zu is misaligned, or outside its node", call,
+                             lists->offset);
+    if (!owners && lists->count > MOST_LISTS)
+        return ump_pool_fail(lists->pool, UMP_ERR_INVALID, "%s: an order has at most 2^31 lists",
+                             call);
+    return UMP_OK;
+}
+
+ump_status ump_order_start_empty(const char *call, const struct ump_lists *lists,
+                                 struct ump_order **order)
+{
+    const ump_status status = ump_lists_check(call, lists);
+
+    *order = status ? NULL : calloc(1, sizeof **order + lists->count * sizeof(ump_ref));
+    if (!*order)
+        return status ? status
+                      : ump_pool_fail(lists->pool, UMP_ERR_NOMEM, "%s: out of memory", call);
+    (*order)->lists = *lists;
+    (*order)->heads = (ump_ref *)(*order + 1);
+    return UMP_OK;
+}
+
+struct offsets {
+    size_t rank, firsts, starts, end;
+};
+
+static size_t array_bytes(size_t count)
+{
+    return ump_round_up(count * sizeof(uint32_t), 256);
+}
+
+static struct offsets offsets_of(const struct ump_order *order)
+{
+    struct offsets at = { .rank = array_bytes(order->slots) };
+
+    at.firsts = 2 * at.rank;
+    at.starts = at.firsts + array_bytes(order->slots / 32 + 1);
+    at.end = at.starts + array_bytes(order->list_count + (size_t)1);
+    return at;
+}
+
+size_t ump_order_bytes(const struct ump_order *order)
+{
+    return offsets_of(order).end;
+}
+
+struct ump_order_view ump_order_view_at(const struct ump_order *order, char *base)
+{
+    const struct offsets at = offsets_of(order);
+
+    return (struct ump_order_view){ .nth_ = (ump_ref *)base,
+                                    .rank_ = (uint32_t *)(base + at.rank),
+                                    .starts_ = (uint32_t *)(base + at.starts),
+                                    .firsts_ = (uint32_t *)(base + at.firsts),
+                                    .length = order->length,
+                                    .lists = order->list_count,
+                                    .slots_ = order->slots };
+}
+
+ump_status ump_order_resize(struct ump_order *order, uint32_t slots, uint32_t list_count)
+{
+    order->whole = false;
+    order->length = order->list_count = 0;
+    if (list_count > MOST_LISTS)
+        return ump_pool_fail(order->lists.owners, UMP_ERR_INVALID, "an order has at most %s lists",
+                             "2^31");
+    order->slots = slots;
+    order->list_count = list_count;
+
+    const size_t bytes = ump_order_bytes(order);
+    const size_t had = order->buffer ? order->buffer->nodes.bytes : 0;
+
+    if (had >= bytes && had <= 8 * bytes + UMP_BLOCK && !order->buffer->lost_by)
+        return UMP_OK;
+
+    /* Addresses cost little, and a list that has grown once is likely to again. */
+    const size_t ample = order->buffer ? 2 * bytes : bytes;
+
+    ump_pool_destroy(order->buffer);
+    order->buffer = NULL;
+    return ump_buffer_create(order->lists.pool, ample, &order->buffer);
+}
+
+void ump_order_destroy(struct ump_order *order)
+{
+    if (order)
+        ump_pool_destroy(order->buffer);
+    free(order);
+}
+
+uint32_t ump_order_length(const struct ump_order *order)
+{
+    return order && order->whole ? order->length : 0;
+}
+
+uint32_t ump_order_lists(const struct ump_order *order)
+{
+    return order && order->whole ? order->list_count : 0;
+}
+
+static ump_status fetch_word(struct ump_pool *buffer, size_t offset, uint32_t *word)
+{
+    struct ump_runner runner = { .pool = buffer, .on_gpu = true };
+    struct ump_guard guard;
+
+    runner.error = ump_device_enter(buffer->device, &guard);
+    if (!runner.error) {
+        ump_step_fetch(&runner, word, buffer->nodes.card + offset, sizeof *word);
+        ump_device_leave(buffer->device, &guard);
+    }
+    return runner.error ? ump_loss_explain(buffer, runner.error, "read its order") : UMP_OK;
+}
+
+/* Word `index` of the array at `offset`. */
+static bool read_word(struct ump_order *order, size_t offset, uint32_t index, uint32_t *word)
+{
+    struct ump_pool *buffer = order->buffer;
+    ump_status status;
+    char *base;
+
+    *word = 0;
+    offset += index * sizeof *word;
+    pthread_mutex_lock(&buffer->lock);
+    if (!buffer->nodes.host_current && order->fetches < MOST_FETCHES) {
+        order->fetches++;
+        status = fetch_word(buffer, offset, word);
+    } else {
+        status = ump_buffer_acquire(buffer, UMP_SIDE_HOST, UMP_READ, ump_order_bytes(order), &base);
+        if (!status)
+            *word = *(const uint32_t *)(base + offset);
+    }
+    pthread_mutex_unlock(&buffer->lock);
+    return !status;
+}
+
+ump_ref ump_order_nth(struct ump_order *order, uint32_t rank)
+{
+    ump_ref ref;
+
+    return rank < ump_order_length(order) && read_word(order, 0, rank, &ref) ? ref : UMP_NIL;
+}
+
+uint32_t ump_order_rank(struct ump_order *order, ump_ref ref)
+{
+    uint32_t rank;
+
+    if (ref == UMP_NIL || !ump_order_length(order) || ref >= order->slots ||
+        !read_word(order, offsets_of(order).rank, ref, &rank))
+        return UMP_NO_RANK;
+    return ump_order_nth(order, rank) == ref ? rank : UMP_NO_RANK;
+}
+
+uint32_t ump_order_start(struct ump_order *order, uint32_t list)
+{
+    uint32_t start;
+
+    if (list >= ump_order_lists(order))
+        return ump_order_length(order);
+    return read_word(order, offsets_of(order).starts, list, &start) ? start : UMP_NO_RANK;
+}
+
+uint32_t ump_order_list_of(struct ump_order *order, uint32_t rank)
+{
+    uint32_t low = 0, high = ump_order_lists(order);
+
+    if (rank >= ump_order_length(order))
+        return UMP_NO_RANK;
+    while (high - low > 1) {
+        const uint32_t middle = low + (high - low) / 2, start = ump_order_start(order, middle);
+
+        if (start == UMP_NO_RANK)
+            return UMP_NO_RANK;
+        *(start <= rank ? &low : &high) = middle;
+    }
+    return low;
+}

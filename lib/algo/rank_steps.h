@@ -1,0 +1,234 @@
+/*
+ * List ranking by a sparse ruling set. One slot in each word of the bitmap is a splitter, and a
+ * walker goes from each splitter and each head to the next splitter. The walkers form a list a
+ * thirty-second as long, which is ranked by doubling. Those that a head reaches then walk again,
+ * and note their nodes. Nothing is written until the lists are known to be sound, and the links of
+ * nodes outside them only ever mislead walkers that are not reached.
+ */
+#pragma once
+
+#include "algo/heads.h"
+#include "launch/step.h"
+
+#define BROKEN UINT32_MAX /* as a link, a hop's target or a walker's list */
+#define MOST_ROUNDS 32
+
+/* `to` is a splitter's walker; or `words` + the walker that met the end; or BROKEN. */
+struct __attribute__((aligned(8))) hop {
+    uint32_t to, nodes;
+};
+
+struct __attribute__((aligned(32), may_alias)) sector {
+    ump_ref ref[8];
+};
+
+struct rank_result {
+    uint32_t damaged, length;
+    uint32_t rounds; /* that have run */
+    uint32_t
+        needed[MOST_ROUNDS + 1]; /* some head's hop has not reached its end before that round */
+};
+
+/* Walkers below `words` start at splitters, and the rest at heads. */
+struct ranking {
+    struct ump_view view;
+    struct ump_order_view order; /* rank_ holds the links until a node gets its rank */
+    struct ump_heads heads;
+    struct hop *hops[2];
+    uint32_t *list_of; /* by walker */
+    ump_ref *last;     /* by walker that met an end */
+    uint32_t *tails;   /* a bit for each node that ends a list */
+    struct rank_result *result;
+    uint32_t words, round;
+    bool ranks_in_passing;  /* else the ranks are filled in from nth_ afterwards */
+    ump_ref first, samples; /* of a list that may lie in slot order */
+};
+
+/* Hashed, so that no regular stride of links can avoid them. */
+UMP_INLINE_ ump_ref splitter_of(uint32_t word)
+{
+    uint32_t x = word * 0x9e3779b1u;
+
+    return word * 32 + ((x ^ x >> 15) * 0x85ebca77u >> 27);
+}
+
+UMP_INLINE_ bool is_splitter(ump_ref ref)
+{
+    return ref == splitter_of(ref / 32);
+}
+
+UMP_INLINE_ ump_ref start_of(const struct ranking *r, uint32_t walker)
+{
+    return walker < r->words ? splitter_of(walker) : ump_head_of(&r->heads, walker - r->words);
+}
+
+/* Most writers would find it set, and a store from each would queue at one address. */
+UMP_INLINE_ void raise_flag(uint32_t *flag)
+{
+    if (!ump_atomic_load_u32(flag))
+        ump_atomic_store_u32(flag, 1);
+}
+
+UMP_INLINE_ bool follows_in_slots(const struct ranking *r, uint32_t rank)
+{
+    const ump_ref ref = r->first + rank;
+
+    return ump_view_live(r->view, ref) &&
+           ump_view_next(r->view, ref) == (rank + 1 < r->order.length ? ref + 1 : UMP_NIL);
+}
+
+UMP_STEP(rank_sample, struct ranking, r, sample)
+{
+    if (!follows_in_slots(r, (uint32_t)((uint64_t)sample * r->order.length / r->samples)))
+        raise_flag(&r->result->damaged);
+}
+
+UMP_STEP(rank_in_slots, struct ranking, r, rank)
+{
+    if (!follows_in_slots(r, rank))
+        raise_flag(&r->result->damaged);
+    r->order.nth_[rank] = r->first + rank;
+    r->order.rank_[r->first + rank] = rank;
+    if (rank == 0) {
+        r->order.starts_[0] = 0;
+        r->order.starts_[1] = r->order.length;
+        r->order.firsts_[0] = 1;
+        r->order.firsts_[r->order.length / 32] |= 1u << r->order.length % 32;
+    }
+}
+
+UMP_STEP(rank_extract, struct ranking, r, slot)
+{
+    r->order.rank_[slot] = ump_view_live(r->view, slot) ? ump_view_next(r->view, slot) : BROKEN;
+}
+
+/* A marker that jumps ahead at each power of two ends a cycle that has no splitter. */
+UMP_STEP(rank_survey, struct ranking, r, walker)
+{
+    const uint32_t *links = r->order.rank_, slots = r->view.slots;
+    const bool from_head = walker >= r->words;
+    ump_ref at = start_of(r, walker), last = UMP_NIL, marker = UMP_NIL;
+    struct hop hop = { 0, 0 };
+
+    for (bool own = !from_head; at && at < slots && at != marker && (own || !is_splitter(at));
+         own = false) {
+        if (!(hop.nodes & (hop.nodes + 1)))
+            marker = at;
+        hop.nodes++;
+        last = at;
+        at = links[at];
+    }
+    hop.to = !at ? r->words + walker : at < slots && at != marker ? at / 32 : BROKEN;
+    r->hops[0][walker] = hop;
+    r->list_of[walker] = from_head ? walker - r->words : BROKEN;
+    if (!at)
+        r->last[walker] = last;
+    if (from_head && hop.to < r->words)
+        raise_flag(&r->result->needed[0]);
+}
+
+/* Before round k a hop spans 2^k walkers, and the first 2^k of each list know which it is. */
+UMP_STEP(rank_double, struct ranking, r, walker)
+{
+    const struct hop *from = r->round % 2 ? r->hops[1] : r->hops[0];
+    struct hop *to = r->round % 2 ? r->hops[0] : r->hops[1];
+
+    if (!r->result->needed[r->round])
+        return;
+
+    struct hop hop = from[walker];
+
+    if (hop.to < r->words) {
+        const struct hop onward = from[hop.to];
+        const uint32_t list = ump_atomic_load_u32(&r->list_of[walker]);
+
+        if (list != BROKEN)
+            ump_atomic_store_u32(&r->list_of[hop.to], list);
+        hop.to = onward.to;
+        hop.nodes += onward.nodes;
+    }
+    to[walker] = hop;
+    if (walker >= r->words && hop.to < r->words)
+        raise_flag(&r->result->needed[r->round + 1]);
+    if (walker == 0)
+        r->result->rounds = r->round + 1;
+}
+
+UMP_INLINE_ struct hop hop_to_end(const struct ranking *r, uint32_t walker)
+{
+    return (r->result->rounds % 2 ? r->hops[1] : r->hops[0])[walker];
+}
+
+/* Lists that share any node share their last. There is one index more than there are lists. */
+UMP_STEP(rank_measure, struct ranking, r, list)
+{
+    r->order.starts_[list] = 0;
+    if (list == r->order.lists)
+        return;
+
+    const struct hop hop = hop_to_end(r, r->words + list);
+    const bool ends = hop.to >= r->words && hop.to != BROKEN;
+    const ump_ref last = ends ? r->last[hop.to - r->words] : UMP_NIL;
+
+    if (!ends ||
+        (last && ump_atomic_or_u32(&r->tails[last / 32], 1u << last % 32) >> last % 32 & 1))
+        raise_flag(&r->result->damaged);
+    r->order.starts_[list] = hop.nodes;
+}
+
+/* A CPU has the link's cache line already. On a GPU, that store makes the walk ten times slower. */
+UMP_INLINE_ void walk_and_rank(const struct ranking *r, ump_ref at, bool own, uint32_t rank)
+{
+    for (; at && (own || !is_splitter(at)); own = false) {
+        const ump_ref next = r->order.rank_[at];
+
+        r->order.rank_[at] = rank;
+        r->order.nth_[rank++] = at;
+        at = next;
+    }
+}
+
+/* Keeps the last eight refs in registers, and writes nth_ in whole sectors where it can. */
+UMP_INLINE_ void walk_by_sectors(const struct ranking *r, ump_ref at, bool own, uint32_t rank)
+{
+    const uint32_t first_sector = rank / 8 + (rank % 8 != 0);
+    struct sector held = { { 0 } };
+
+    for (; at && (own || !is_splitter(at)); own = false, rank++) {
+        for (uint32_t k = 0; k < 7; k++)
+            held.ref[k] = held.ref[k + 1];
+        held.ref[7] = at;
+        if (rank / 8 < first_sector)
+            r->order.nth_[rank] = at;
+        else if (rank % 8 == 7)
+            ((struct sector *)r->order.nth_)[rank / 8] = held;
+        at = r->order.rank_[at];
+    }
+    for (uint32_t k = 0; k < 7; k++)
+        if (rank / 8 >= first_sector && k < rank % 8)
+            r->order.nth_[rank - 1 - k] = held.ref[7 - k];
+}
+
+UMP_STEP(rank_place, struct ranking, r, walker)
+{
+    const uint32_t list = r->list_of[walker];
+    const bool from_head = walker >= r->words;
+
+    if (list == BROKEN || r->result->damaged)
+        return;
+
+    const uint32_t end = r->order.starts_[list + 1];
+    uint32_t rank = end - hop_to_end(r, walker).nodes;
+    ump_ref at = start_of(r, walker);
+
+    if (from_head && (at || list == 0))
+        ump_atomic_or_u32(&r->order.firsts_[rank / 32], 1u << rank % 32);
+    if (from_head && list + 1 == r->order.lists) {
+        ump_atomic_or_u32(&r->order.firsts_[end / 32], 1u << end % 32);
+        r->result->length = end;
+    }
+    if (r->ranks_in_passing)
+        walk_and_rank(r, at, !from_head, rank);
+    else
+        walk_by_sectors(r, at, !from_head, rank);
+}

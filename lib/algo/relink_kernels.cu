@@ -1,0 +1,5 @@
+#include "algo/compact_steps.h"
+#include "algo/group_steps.h"
+#include "algo/partition_steps.h"
+#include "algo/sort_steps.h"
+#include "algo/weave_steps.h"

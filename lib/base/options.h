@@ -1,0 +1,38 @@
+/* The UMPOOL_* variables. */
+#pragma once
+
+#include "base/text.h"
+#include <umpool/info.h>
+
+#define UMP_NUMA_AUTO (-1)
+#define UMP_NUMA_OFF (-2)
+
+struct ump_options {
+    /* Rules such as "stream,zones=resident", or NULL. The layers above know the good names. */
+    char *policy, *backend;
+    int device; /* UMP_CURRENT_DEVICE if unset */
+    int numa;
+    uint64_t chunk, reserve;
+    uint64_t device_limit; /* 0 if unset */
+    bool oversubscribe, check, stats;
+    char *accept_code;
+    char *trace;
+    int log;
+};
+
+/* Also sets the log level, and warns of unknown names. On failure there is nothing to release. */
+ump_status ump_options_read(struct ump_options *options);
+void ump_options_release(struct ump_options *options);
+
+bool ump_options_describe(size_t index, struct ump_option_info *info);
+
+/* One rule: `pool` is empty if it is for all pools. */
+struct ump_rule {
+    struct ump_text pool, value;
+};
+
+/* Takes the next rule off *rules. */
+bool ump_rules_next(struct ump_text *rules, struct ump_rule *rule);
+
+/* The value for that pool, or an empty text. A rule that names the pool beats one for all. */
+struct ump_text ump_rules_find(const char *rules, const char *pool);

@@ -1,0 +1,245 @@
+#include "base/trace.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define ENDING "]}\n"
+
+/* The file as the program found it at its start, and the process that has taken it since. */
+static struct stat at_start;
+static bool traced_from_start;
+static pid_t taker;
+
+__attribute__((constructor(101))) static void look_at_start(void)
+{
+    const char *path = getenv("UMPOOL_TRACE");
+    const int error = errno;
+
+    traced_from_start = path != NULL;
+    if (path)
+        stat(path, &at_start);
+    errno = error;
+}
+
+/* Whether another process is writing it, or has written it while this program ran. */
+static bool is_taken(int file)
+{
+    struct stat now;
+
+    if (lockf(file, F_TLOCK, 0) && (errno == EAGAIN || errno == EACCES))
+        return true;
+    return traced_from_start && taker != getpid() && !fstat(file, &now) && now.st_size &&
+           (now.st_size != at_start.st_size || now.st_mtim.tv_sec != at_start.st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != at_start.st_mtim.tv_nsec);
+}
+
+/* Ranks on several hosts may see neither each other's locks nor their writes. */
+static long mpi_rank(void)
+{
+    static const char *const names[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                         "SLURM_PROCID" };
+
+    for (size_t i = 0; i < UMP_COUNT(names); i++) {
+        const char *value = getenv(names[i]);
+
+        if (value)
+            return strtol(value, NULL, 10);
+    }
+    return 0;
+}
+
+/* Opens run.LABEL.json for run.json. */
+static int open_beside(struct ump_trace *trace, const char *label, int flags)
+{
+    const char *name = strrchr(trace->shared, '/') + 1, *dot = strrchr(name, '.');
+    const char *suffix = dot && dot > name ? dot : name + strlen(name);
+
+    if (snprintf(trace->path, sizeof trace->path, "%.*s.%s%s", (int)(suffix - trace->shared),
+                 trace->shared, label, suffix) >= (int)sizeof trace->path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    return open(trace->path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+}
+
+/* Process ids repeat, over time and across hosts and containers. */
+static int open_by_process_id(struct ump_trace *trace)
+{
+    char label[32];
+    int file, tries = 1;
+
+    snprintf(label, sizeof label, "%d", (int)getpid());
+    while ((file = open_beside(trace, label, O_EXCL)) < 0 && errno == EEXIST)
+        snprintf(label, sizeof label, "%d-%d", (int)getpid(), ++tries);
+    return file;
+}
+
+static int open_own_file(struct ump_trace *trace, const char *path)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    const long rank = mpi_rank();
+    struct stat kind;
+    char label[32];
+
+    snprintf(trace->path, sizeof trace->path, "%s", path);
+    if (file < 0 || fstat(file, &kind) || !S_ISREG(kind.st_mode))
+        return file;
+    trace->seekable = true;
+    if (!realpath(path, trace->shared)) {
+        *trace->shared = '\0';
+        return file;
+    }
+    if (rank > 0) {
+        close(file);
+        snprintf(label, sizeof label, "rank%ld", rank);
+        file = open_beside(trace, label, 0);
+    }
+    if (file >= 0 && (rank > 0 ? lockf(file, F_TLOCK, 0) && errno == EAGAIN : is_taken(file))) {
+        close(file);
+        return open_by_process_id(trace);
+    }
+    taker = getpid();
+    return file;
+}
+
+/* The file is whole after each event, so it survives a crash, an exec or an _exit. */
+static void end_event(const struct ump_trace *trace)
+{
+    if (trace->seekable) {
+        fputs(ENDING, trace->file);
+        fseek(trace->file, -(long)strlen(ENDING), SEEK_CUR);
+    }
+    fflush(trace->file);
+}
+
+static bool begin(struct ump_trace *trace, int file)
+{
+    const bool empty = file >= 0 && !(trace->seekable && ftruncate(file, 0));
+
+    trace->owner = getpid();
+    trace->file = empty ? fdopen(file, "w") : NULL;
+    if (!trace->file) {
+        if (file >= 0)
+            close(file);
+        return false;
+    }
+    fprintf(trace->file,
+            "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,"
+            "\"args\":{\"name\":\"umpool\"}}\n",
+            trace->owner);
+    end_event(trace);
+    return true;
+}
+
+#define CANNOT_WRITE "UMPOOL_TRACE: cannot write '%s': %s"
+
+ump_status ump_trace_open(struct ump_trace *trace, const char *path)
+{
+    *trace = (struct ump_trace){ .lock = PTHREAD_MUTEX_INITIALIZER, .origin = ump_seconds() };
+    if (path && !begin(trace, open_own_file(trace, path)))
+        return ump_fail(UMP_ERR_OPTION, CANNOT_WRITE, trace->path, strerror(errno));
+    trace->on = path != NULL;
+    return UMP_OK;
+}
+
+/* The parent's stream is left open, as a fork handler must not free memory. */
+void ump_trace_after_fork(struct ump_trace *trace)
+{
+    pthread_mutex_init(&trace->lock, NULL);
+    if (trace->file)
+        __fpurge(trace->file);
+    trace->file = NULL;
+}
+
+/* The file, locked; or NULL. A forked child gets its own at its first event. */
+static FILE *take(struct ump_trace *trace)
+{
+    if (!trace->on)
+        return NULL;
+    pthread_mutex_lock(&trace->lock);
+
+    const bool failed =
+        trace->owner != getpid() && *trace->shared && !begin(trace, open_by_process_id(trace));
+    FILE *file = trace->file;
+
+    if (!file)
+        pthread_mutex_unlock(&trace->lock);
+    if (failed)
+        ump_log(UMP_LOG_WARN, CANNOT_WRITE, trace->path, strerror(errno));
+    return file;
+}
+
+void ump_trace_finish(struct ump_trace *trace)
+{
+    FILE *file = trace->file ? take(trace) : NULL;
+
+    if (!file)
+        return;
+    fputs(ENDING, file);
+
+    bool failed = ferror(file);
+
+    if (fclose(file) || failed)
+        ump_log(UMP_LOG_WARN, "UMPOOL_TRACE: '%s' is incomplete: a write failed", trace->path);
+    trace->file = NULL;
+    pthread_mutex_unlock(&trace->lock);
+}
+
+void ump_trace_name_track(struct ump_trace *trace, int track, const char *name)
+{
+    FILE *file = take(trace);
+
+    if (!file)
+        return;
+    fprintf(file, ",{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%d,\"tid\":%d,", trace->owner,
+            track);
+    fputs("\"args\":{\"name\":", file);
+    ump_write_json_string(file, name);
+    fputs("}}\n", file);
+    end_event(trace);
+    pthread_mutex_unlock(&trace->lock);
+}
+
+/* Through integers, since "%f" would write the locale's decimal comma. */
+static void write_microseconds(FILE *file, const char *key, double seconds)
+{
+    uint64_t nanoseconds = seconds > 0 ? (uint64_t)(seconds * 1e9) : 0;
+
+    fprintf(file, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, nanoseconds / 1000, nanoseconds % 1000);
+}
+
+static void write_text(FILE *file, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    fprintf(file, ",\"%s\":", key);
+    ump_write_json_string(file, text);
+}
+
+void ump_trace_add(struct ump_trace *trace, const struct ump_span *span)
+{
+    FILE *file = take(trace);
+
+    if (!file)
+        return;
+    fprintf(file, ",{\"ph\":\"X\",\"pid\":%d,\"tid\":%d", trace->owner,
+            span->track ? span->track : gettid());
+    write_text(file, "name", span->name);
+    write_text(file, "cat", span->category);
+    write_microseconds(file, "ts", span->start - trace->origin);
+    write_microseconds(file, "dur", span->seconds);
+    fprintf(file, ",\"args\":{\"bytes\":%" PRIu64, span->bytes);
+    write_text(file, "pool", span->pool);
+    write_text(file, "note", span->note);
+    fputs("}}\n", file);
+    end_event(trace);
+    pthread_mutex_unlock(&trace->lock);
+}

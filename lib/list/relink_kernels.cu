@@ -1,5 +1,0 @@
-#include "list/compact_steps.h"
-#include "list/group_steps.h"
-#include "list/partition_steps.h"
-#include "list/sort_steps.h"
-#include "list/weave_steps.h"

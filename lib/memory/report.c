@@ -1,0 +1,129 @@
+#include "memory/report.h"
+
+#include "pool/pool.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A pattern must repeat this often before it is worth a line. */
+#define OFTEN 5
+
+struct ump_row {
+    struct ump_row *next;
+    struct ump_stats stats;
+    char name[];
+};
+
+static void (*_Atomic footer)(void);
+
+void ump_report_set_footer(void (*print)(void))
+{
+    footer = print;
+}
+
+void ump_report_retire(struct ump_runtime *runtime, const struct ump_stats *stats)
+{
+    size_t name_size = strlen(stats->name) + 1;
+    struct ump_row *row = runtime->platform.options.stats ? malloc(sizeof *row + name_size) : NULL;
+
+    if (!row)
+        return;
+    *row = (struct ump_row){ .stats = *stats };
+    row->stats.name = memcpy(row->name, stats->name, name_size);
+    *(runtime->last_row ? &runtime->last_row->next : &runtime->first_row) = row;
+    runtime->last_row = row;
+}
+
+void ump_report_release(struct ump_runtime *runtime)
+{
+    for (struct ump_row *row = runtime->first_row, *next; row; row = next) {
+        next = row->next;
+        free(row);
+    }
+    runtime->first_row = runtime->last_row = NULL;
+}
+
+static const char *advice_for(const struct ump_stats *s)
+{
+    uint64_t gpu_launches = s->launches - s->cpu_launches;
+
+    if (s->device >= 0 && s->cpu_launches && !gpu_launches)
+        return "every launch ran on the CPU; compile the kernel file with nvcc -x cu";
+    if (s->evictions >= OFTEN)
+        return "it was evicted again and again; raise UMPOOL_DEVICE_LIMIT, or group its launches";
+    if (s->host_turns >= OFTEN && 2 * s->host_turns > gpu_launches &&
+        2 * s->mapped_launches < gpu_launches)
+        return "it came home after nearly every launch; use ump_sum or ump_node_read to look at "
+               "it, and a const type if the host only reads";
+    if (s->mapped_launches >= OFTEN && s->mapped_launches > OFTEN * s->host_turns)
+        return "launch after launch crossed the bus to reach it; if it fits, try policy resident";
+    if (s->streamed_launches >= OFTEN && s->streamed_launches > OFTEN * s->host_turns)
+        return "it was streamed at every launch, though the host seldom looked; if it fits, try "
+               "policy resident";
+    return NULL;
+}
+
+static void print_name(const char *name, int width)
+{
+    for (; *name; name++, width--)
+        fputc((unsigned char)*name < ' ' || *name == 0x7f ? '?' : *name, stderr);
+    fprintf(stderr, "%*s", width > 0 ? width : 0, "");
+}
+
+void ump_report_row(const struct ump_stats *s, const char *advice)
+{
+    print_name(s->name, 16);
+    fprintf(stderr,
+            " %-8s %9" PRIu64 " %10" PRIu64 " %11s %11s %9.1f %6" PRIu64 " %7" PRIu64 " %7" PRIu64
+            " %7" PRIu64 "\n",
+            s->backend, s->launches, s->host_turns, ump_size_text(s->bytes_to_device).text,
+            ump_size_text(s->bytes_to_host).text, 1e3 * s->seconds_waited, s->hints_given,
+            s->hints_skipped, s->plans_lowered, s->evictions);
+    fprintf(stderr, "    back end: %s\n    policy: %s", s->backend_reason, s->policy);
+    if (*s->chosen && strcmp(s->chosen, s->policy))
+        fprintf(stderr, ", last chose %s", s->chosen);
+    fprintf(stderr, "%s%s\n", *s->why ? ": " : "", s->why);
+    if (s->lost)
+        fputs("    its contents were lost\n", stderr);
+    if (advice)
+        fprintf(stderr, "    advice: %s\n", advice);
+}
+
+void ump_report_print(struct ump_runtime *runtime)
+{
+    if (!runtime->platform.options.stats)
+        return;
+    pthread_mutex_lock(&runtime->lock);
+    if (!runtime->reported) {
+        fprintf(stderr, "umpool statistics\n%-16s %-8s %9s %10s %11s %11s %9s %6s %7s %7s %7s\n",
+                "pool", "back end", "launches", "host turns", "to device", "to host", "waited ms",
+                "hints", "skipped", "lowered", "evicted");
+        for (const struct ump_row *row = runtime->first_row; row; row = row->next)
+            ump_report_row(&row->stats, advice_for(&row->stats));
+        for (const struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next)
+            if (!pool->is_buffer)
+                ump_report_row(&pool->stats, advice_for(&pool->stats));
+        if (footer)
+            footer();
+    }
+    runtime->reported = true;
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+void ump_report_leaks(struct ump_runtime *runtime)
+{
+    pthread_mutex_lock(&runtime->lock);
+    for (struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next) {
+        const uint64_t count = pool->is_buffer ? 0 : ump_slots_count(&pool->slots);
+
+        fprintf(stderr, "umpool: leak: %spool '", pool->is_buffer ? "an order of " : "");
+        print_name(pool->name, 0);
+        fputs("' was never destroyed", stderr);
+        if (!pool->is_buffer)
+            fprintf(stderr, ": %" PRIu64 " nodes, %s%s", count,
+                    ump_size_text(count * pool->head.stride).text,
+                    pool->slots_in_flux ? ", before its last kernels allocated or freed" : "");
+        fputc('\n', stderr);
+    }
+    pthread_mutex_unlock(&runtime->lock);
+}

@@ -1,0 +1,62 @@
+/* All the state of the library, and the instance that the public calls use. */
+#pragma once
+
+#include "base/log.h"
+#include "cuda/platform.h"
+
+struct ump_runtime {
+    struct ump_platform platform;
+    pthread_mutex_t creating; /* keeps the rule on managed reservations exact */
+    uint64_t pools_made;
+    atomic_uint ensembles;
+
+    /* Taken after a pool's lock, so whoever holds it may only try for those. */
+    pthread_mutex_t lock;
+    struct ump_pool *first_pool, *last_pool;
+    struct ump_row *first_row, *last_row; /* destroyed pools, for the statistics */
+    bool reported;
+    struct ump_pool *next_to_evict; /* where the search for one starts; NULL for the first */
+    struct ump_pool *_Atomic first_to_report, *last_to_report; /* whose mishaps a wait must fetch */
+    uint64_t reports;                                          /* waits that have done so */
+
+    struct ump_scratch *_Atomic scratch;
+
+    ump_status launch_error; /* the first since the last wait */
+    char launch_message[UMP_MESSAGE_SIZE];
+    atomic_bool told_of_cpu_kernel;
+};
+
+/* Makes the default instance if there is none. */
+ump_status ump_runtime_get(struct ump_runtime **runtime);
+
+/* The default instance, or NULL. */
+struct ump_runtime *ump_runtime_peek(void);
+
+/* The same, kept from ump_shutdown until let go. Let go even after NULL, and log nothing between.
+ */
+struct ump_runtime *ump_runtime_hold(void);
+void ump_runtime_let_go(void);
+
+/* How many default instances there have been. */
+unsigned ump_runtime_generation(void);
+
+void ump_runtime_add(struct ump_runtime *runtime, struct ump_pool *pool);
+void ump_runtime_remove(struct ump_runtime *runtime, struct ump_pool *pool);
+
+/* Sets pool->to_report. The caller holds the pool's lock. */
+void ump_runtime_to_report(struct ump_pool *pool, bool wanted);
+
+/* Keeps this thread's latest failure, if it is the first, for ump_wait. Returns `status`. */
+ump_status ump_remember_for_wait(ump_status status);
+
+/* Warns, once, that a kernel or a trial has no GPU entry. */
+static inline void ump_tell_of_cpu_kernel(const char *name, struct ump_runtime *runtime)
+{
+    if (!runtime->told_of_cpu_kernel && !atomic_exchange(&runtime->told_of_cpu_kernel, true))
+        ump_log(UMP_LOG_WARN,
+                "%s runs on the CPU, though there is a GPU: compile its file with nvcc -x cu",
+                name);
+}
+
+/* Copies a public struct out to a caller whose idea of its size may differ. */
+void ump_copy_out(void *to, size_t to_size, const void *from, size_t from_size);

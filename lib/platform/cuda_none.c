@@ -1,7 +1,0 @@
-/* Stands in for cuda.c in a build without CUDA. */
-#include "platform/cuda.h"
-
-const struct ump_cuda *ump_cuda_calls(void)
-{
-    return NULL;
-}
