@@ -47,7 +47,7 @@ static void emit(enum ump_log_level level, const char *line)
 {
     static const char *const labels[] = { "", "error: ", "warning: ", "", "" };
 
-    /* A relinked handler's malloc or free can have something to say too. */
+    /* The handler may call malloc, which logs too if the program uses umpool's heap. */
     bool nested = in_handler;
 
     if (!nested)

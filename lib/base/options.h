@@ -8,7 +8,7 @@
 #define UMP_NUMA_OFF (-2)
 
 struct ump_options {
-    /* Rules such as "stream,zones=resident", or NULL. The layers above know the good names. */
+    /* Rules such as "stream,zones=resident", or NULL. The layers above validate the names. */
     char *policy, *backend;
     int device; /* UMP_CURRENT_DEVICE if unset */
     int numa;

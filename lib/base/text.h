@@ -1,4 +1,4 @@
-/* Reading what people type, and writing for them. */
+/* Parsing and formatting of words, numbers and sizes, whatever the locale. */
 #pragma once
 
 #include <stdbool.h>
@@ -30,7 +30,7 @@ bool ump_text_number(struct ump_text text, uint64_t *number);
 /* Such as 4096, 64M, 64 MiB or 1.5g. Every unit is a power of 1024. */
 bool ump_text_size(struct ump_text text, uint64_t *bytes);
 
-/* Edits from one to the other, compared as by ump_text_is. Only 63 characters of `word` count. */
+/* Edit distance, with letters compared as by ump_text_is. Only 63 characters of `word` count. */
 size_t ump_text_distance(struct ump_text text, const char *word);
 
 struct ump_size_text {

@@ -8,12 +8,13 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define ENDING "]}\n"
 
-/* The file as the program found it at its start, and the process that has taken it since. */
+/* The trace file's state when the program started, and the process that has opened it since. */
 static struct stat at_start;
 static bool traced_from_start;
 static pid_t taker;
@@ -242,4 +243,30 @@ void ump_trace_add(struct ump_trace *trace, const struct ump_span *span)
     fputs("}}\n", file);
     end_event(trace);
     pthread_mutex_unlock(&trace->lock);
+}
+
+static struct ump_effort *effort;
+
+/* On another host the name may be some other file's, which must be left alone. */
+__attribute__((constructor(101))) static void find_counters(void)
+{
+    const char *path = secure_getenv(UMP_EFFORT_VARIABLE);
+    const int error = errno, file = path ? open(path, O_RDWR | O_CLOEXEC | O_NOCTTY) : -1;
+    struct ump_effort found;
+
+    if (file >= 0 && pread(file, &found, sizeof found, 0) == sizeof found &&
+        found.magic == UMP_EFFORT_MAGIC) {
+        void *shared = mmap(NULL, sizeof found, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+
+        effort = shared == MAP_FAILED ? NULL : shared;
+    }
+    if (file >= 0)
+        close(file);
+    errno = error;
+}
+
+void ump_effort_add(enum ump_effort_kind kind, uint64_t count)
+{
+    if (effort)
+        effort->count[kind] += count;
 }

@@ -1,11 +1,14 @@
-/* UMPOOL_TRACE: a timeline in the Trace Event format. Each process writes a file of its own. */
+/* What a process reports of its work: the UMPOOL_TRACE timeline, and counters for `umpool tune`. */
 #pragma once
 
 #include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <umpool/base.h>
 
+/* A timeline in the Trace Event format. Each process writes a file of its own. */
 struct ump_trace {
     pthread_mutex_t lock;
     bool on;
@@ -32,3 +35,25 @@ void ump_trace_finish(struct ump_trace *trace);
 
 void ump_trace_name_track(struct ump_trace *trace, int track, const char *name);
 void ump_trace_add(struct ump_trace *trace, const struct ump_span *span);
+
+/*
+ * `umpool tune` checks that all its runs did the same work. This variable names a file that holds
+ * one struct ump_effort, which every process of the run maps and adds to.
+ */
+#define UMP_EFFORT_VARIABLE "UMP_TUNE_COUNTERS"
+#define UMP_EFFORT_MAGIC UINT64_C(0x31746e756f63706d)
+
+enum ump_effort_kind {
+    UMP_EFFORT_LAUNCHES, /* of kernels and algorithms */
+    UMP_EFFORT_TRIALS,
+    UMP_EFFORT_ENSEMBLES, /* that were created */
+    UMP_EFFORT_KINDS
+};
+
+struct ump_effort {
+    uint64_t magic;
+    _Atomic uint64_t count[UMP_EFFORT_KINDS];
+};
+
+/* Does nothing unless tune started the program. */
+void ump_effort_add(enum ump_effort_kind kind, uint64_t count);

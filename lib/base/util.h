@@ -49,14 +49,13 @@ static inline double ump_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* Scratch bytes for a prefix sum of that many counts: CUB keeps some state for each tile of them.
- */
+/* The scratch memory that CUB needs for a prefix sum of `count` values. */
 static inline size_t ump_prefix_scratch_bytes(size_t count)
 {
     return ump_round_up(count / 16 + 8 * UMP_KIB, 256);
 }
 
-/* Defines a lock that a forked child finds open, whichever of its parent's threads had it. */
+/* Defines a mutex that is unlocked in a forked child, even if a thread of the parent held it. */
 #define UMP_PROCESS_LOCK(name)                                       \
     static pthread_mutex_t name;                                     \
     static void name##_reopen(void)                                  \

@@ -1,5 +1,4 @@
 ## Pages, threads, NUMA, fork and exit.
-lib_libcore_la_SOURCES += lib/os/fence.c lib/os/fence.h lib/os/image.c lib/os/image.h \
-	lib/os/numa.c lib/os/numa.h lib/os/pages.c lib/os/pages.h lib/os/process.c lib/os/process.h \
-	lib/os/sanitizer.c lib/os/sanitizer.h lib/os/signals.c lib/os/signals.h lib/os/threads.c \
-	lib/os/threads.h
+lib_libcore_la_SOURCES += lib/os/image.c lib/os/numa.c lib/os/numa.h lib/os/pages.c \
+	lib/os/pages.h lib/os/process.c lib/os/process.h lib/os/sanitizer.c lib/os/sanitizer.h \
+	lib/os/threads.c lib/os/threads.h

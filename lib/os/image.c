@@ -1,6 +1,7 @@
-#include "os/image.h"
+/* Hashes the loaded ELF objects, to tell one build of a program from another. */
+#include "os/process.h"
 
-#include "base/hash.h"
+#include "base/bytes.h"
 #include "base/util.h"
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -55,7 +56,7 @@ static size_t preamble_of(const struct dl_phdr_info *object, const ElfW(Phdr) * 
     return ump_min(bytes, segment->p_filesz);
 }
 
-/* The file is read, as memory has been relocated and written to. Without it, memory must do. */
+/* The file is read, as memory has been relocated and written to. Memory is the fallback. */
 static uint64_t hash_segment(const struct dl_phdr_info *object, const ElfW(Phdr) * segment,
                              int file, uint64_t hash)
 {

@@ -82,7 +82,7 @@ int ump_numa_nearest(struct ump_numa *numa, const char *pci_bus_id)
 
     hwloc_const_nodeset_t near = hwloc_get_non_io_ancestor_obj(numa->topology, card)->nodeset;
 
-    /* A card that hangs off the whole machine is no nearer to one node than to another. */
+    /* A GPU that is attached to the whole machine is no nearer to one node than to another. */
     if (hwloc_bitmap_isequal(near, hwloc_topology_get_topology_nodeset(numa->topology)))
         return -1;
     return hwloc_bitmap_first(near);

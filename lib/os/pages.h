@@ -26,11 +26,11 @@ size_t ump_pages_left(void);
 /* Whether a forked child gets the range, or a hole there. */
 void ump_pages_inherit(void *start, size_t bytes, bool inherit);
 
-/* Fills such a hole with zeros, and moves `pages` to its start unless that is NULL. */
+/* In the child, maps zeros over such a hole, and moves `pages` to its start unless that is NULL. */
 bool ump_pages_refill(void *start, size_t bytes, void *pages, size_t page_bytes);
 
 /* Whether the address is in a page that the process has in memory. It touches nothing. */
 bool ump_page_is_resident(const void *address);
 
-/* Memory beside the pools that kernels can reach on every back end. The heap sets the test. */
+/* Whether an address is in the heap, which kernels can reach. NULL until the heap sets it. */
 extern bool (*ump_is_shared_memory)(const void *address);

@@ -1,7 +1,10 @@
 #include "os/process.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/single_threaded.h>
 
 static atomic_bool child, ending, had_threads, threaded_parent;
@@ -49,4 +52,69 @@ const char *ump_name_if_loaded(const char *name)
     Dl_info library;
 
     return dladdr(name, &library) ? name : "an unloaded kernel";
+}
+
+/* `timeout` and batch systems signal a process and then its group. Signals this close are one. */
+#define SAME_REQUEST_MS 1000
+
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
+
+UMP_PROCESS_LOCK(lock);
+static unsigned catchers;
+static atomic_int caught;
+static _Atomic int64_t caught_ms;
+
+static void set_handler(int number, void (*handler)(int))
+{
+    struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART };
+
+    sigemptyset(&action.sa_mask);
+    sigaction(number, &action, NULL);
+}
+
+/* A later signal gets its default action, so that Ctrl-C can still end a trial that hangs. */
+static void on_signal(int number)
+{
+    int64_t now = (int64_t)(ump_seconds() * 1e3), first = 0;
+
+    if (atomic_compare_exchange_strong(&caught_ms, &first, now)) {
+        caught = number;
+    } else if (now - first >= SAME_REQUEST_MS) {
+        set_handler(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+static void swap_handlers(void (*from)(int), void (*to)(int))
+{
+    for (size_t i = 0; i < UMP_COUNT(stop_signals); i++) {
+        struct sigaction present;
+
+        if (!sigaction(stop_signals[i], NULL, &present) && present.sa_handler == from)
+            set_handler(stop_signals[i], to);
+    }
+}
+
+void ump_signals_catch(void)
+{
+    pthread_mutex_lock(&lock);
+    if (!catchers++) {
+        caught = 0;
+        caught_ms = 0;
+        swap_handlers(SIG_DFL, on_signal);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void ump_signals_release(void)
+{
+    pthread_mutex_lock(&lock);
+    if (!--catchers)
+        swap_handlers(on_signal, SIG_DFL);
+    pthread_mutex_unlock(&lock);
+}
+
+int ump_signal_caught(void)
+{
+    return caught;
 }

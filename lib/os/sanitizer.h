@@ -12,11 +12,11 @@ bool ump_sanitizer_allows(const void *address);
 
 void ump_sanitizer_forbid(const void *start, size_t bytes);
 
-/* These allow the bytes, as written already and as yet to be written. */
+/* These make the bytes accessible, and mark them as initialised or as uninitialised. */
 void ump_sanitizer_define(const void *start, size_t bytes);
 void ump_sanitizer_undefine(const void *start, size_t bytes);
 
-/* The same for a block that Valgrind should know the history of. */
+/* The same for a heap block, so that Valgrind can report where it was allocated and freed. */
 void ump_sanitizer_allocated(const void *block, size_t size, bool zeroed);
 void ump_sanitizer_freed(const void *block, size_t capacity);
 
@@ -24,6 +24,6 @@ void ump_sanitizer_freed(const void *block, size_t capacity);
 void ump_sanitizer_add_root(const void *start, size_t bytes, const void *record);
 void ump_sanitizer_remove_root(const void *start, size_t bytes);
 
-/* Shows ThreadSanitizer a hand-over by atomics, which it misses unless it compiled them. */
+/* Shows ThreadSanitizer a release and an acquire, which it misses in uninstrumented code. */
 void ump_sanitizer_release(void *object);
 void ump_sanitizer_acquire(void *object);

@@ -1,7 +1,7 @@
 /*
  * OpenMP's settings say how many threads to use and where, but the threads are the library's own.
- * OpenMP ends the process if it cannot start one, and ends a loop only when each has had a turn on
- * a core. Here a loop waits only for the pieces that were taken.
+ * OpenMP aborts if it cannot start a thread, and its barrier waits for threads that are not even
+ * scheduled. Here a loop waits only for the workers that took a piece of it.
  */
 #include "os/threads.h"
 
@@ -11,46 +11,49 @@
 #include "os/process.h"
 #include <ctype.h>
 #include <fenv.h>
+#include <linux/membarrier.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-/* Of the addresses left under ulimit -v or -d. */
+/* Stacks may take a quarter of the address space that ulimit -v or -d leaves. */
 #define STACKS_SHARE 4
 
-/* Enough to even out holes and slow nodes. */
+/* Enough to balance the load when some slots are free or some nodes are slow. */
 #define PIECES_PER_THREAD 8
 
 /* About what it takes to wake a thread: less work is not shared, and no thread polls for longer. */
 #define WAKE_SECONDS 50e-6
 
 /* After this an idle worker ends, and one that could not start is tried again. */
-#define REST_SECONDS 1
+#define IDLE_SECONDS 1
 
 /* A loop that workers may join. It lies on its caller's stack. */
-struct offer {
+struct job {
     const struct ump_loop *loop;
-    struct offer *older;
+    struct job *older;
     size_t piece;
     int threads, joined;
     atomic_int working;
-    fenv_t arithmetic; /* the caller's rounding mode, or results would depend on the thread */
-    cpu_set_t cpus;    /* where the caller may run */
+    fenv_t float_env; /* the caller's rounding mode, or results would depend on the thread */
+    cpu_set_t cpus;   /* where the caller may run */
     atomic_size_t next;
 };
 
-static struct crew {
+static struct thread_pool {
     pthread_mutex_t lock;
-    pthread_cond_t offered, finished;
-    struct offer *newest;
-    atomic_uint offers; /* ever made */
+    pthread_cond_t job_posted, finished;
+    struct job *newest;
+    atomic_uint posted; /* counts jobs, so that a polling worker sees a new one */
     int workers;
     double next_start;
-} crew = { .lock = PTHREAD_MUTEX_INITIALIZER,
-           .offered = PTHREAD_COND_INITIALIZER,
-           .finished = PTHREAD_COND_INITIALIZER };
+} thread_pool = { .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .job_posted = PTHREAD_COND_INITIALIZER,
+                  .finished = PTHREAD_COND_INITIALIZER };
 
 /* In OMP_STACKSIZE, a bare number is of KiB. */
 static size_t stack_bytes(void)
@@ -69,7 +72,7 @@ static size_t stack_bytes(void)
     return usual;
 }
 
-static int affordable(int wanted)
+static int threads_within_ulimit(int wanted)
 {
     const size_t stacks = ump_pages_left() / STACKS_SHARE / ump_max(stack_bytes(), 1);
     const int threads = (int)ump_min((size_t)wanted, stacks + 1);
@@ -89,27 +92,27 @@ int ump_cpu_threads(void)
     const int most = (int)ump_min((size_t)omp_get_max_threads(), (size_t)omp_get_thread_limit());
 
     if (most != wanted)
-        granted = affordable(wanted = most);
+        granted = threads_within_ulimit(wanted = most);
     return granted;
 }
 
-static void take_pieces(struct offer *offer)
+static void take_pieces(struct job *job)
 {
-    const struct ump_loop *loop = offer->loop;
+    const struct ump_loop *loop = job->loop;
 
-    for (size_t first; (first = atomic_fetch_add(&offer->next, offer->piece)) < loop->count;)
-        loop->run(loop->context, first, ump_min(first + offer->piece, loop->count));
+    for (size_t first; (first = atomic_fetch_add(&job->next, job->piece)) < loop->count;)
+        loop->run(loop->context, first, ump_min(first + job->piece, loop->count));
 }
 
-/* OMP_PROC_BIND ties the caller to one place, which its workers must not crowd into. */
-static void move_to_seat(const struct offer *offer, int seat, cpu_set_t *current)
+/* OMP_PROC_BIND pins the caller to one place, so workers must not inherit its affinity. */
+static void set_affinity(const struct job *job, int rank, cpu_set_t *current)
 {
     const int places = omp_get_proc_bind() == omp_proc_bind_false ? 0 : omp_get_num_places();
-    cpu_set_t wanted = offer->cpus;
+    cpu_set_t wanted = job->cpus;
 
     if (places) {
-        const bool close = offer->threads <= places && omp_get_proc_bind() != omp_proc_bind_spread;
-        const int place = close ? seat : seat * places / offer->threads;
+        const bool close = job->threads <= places && omp_get_proc_bind() != omp_proc_bind_spread;
+        const int place = close ? rank : rank * places / job->threads;
         const int count = omp_get_place_num_procs(place);
         int ids[CPU_SETSIZE];
 
@@ -124,35 +127,36 @@ static void move_to_seat(const struct offer *offer, int seat, cpu_set_t *current
     *current = wanted;
 }
 
-static struct offer *open_offer(void)
+static struct job *joinable_job(void)
 {
-    struct offer *offer = crew.newest;
+    struct job *job = thread_pool.newest;
 
-    while (offer && (offer->joined + 1 == offer->threads || offer->next >= offer->loop->count))
-        offer = offer->older;
-    return offer;
+    while (job && (job->joined + 1 == job->threads || job->next >= job->loop->count))
+        job = job->older;
+    return job;
 }
 
-/* With the lock held. NULL after a long rest. Loops often come in a row, so it polls at first. */
-static struct offer *await_offer(void)
+/* With the lock held. NULL after IDLE_SECONDS. Loops often come in a row, so it polls at first. */
+static struct job *await_job(void)
 {
-    struct offer *offer = open_offer();
-    const unsigned seen = crew.offers;
+    struct job *job = joinable_job();
+    const unsigned seen = thread_pool.posted;
     struct timespec deadline;
 
-    if (offer)
-        return offer;
-    pthread_mutex_unlock(&crew.lock);
-    for (const double end = ump_seconds() + WAKE_SECONDS; crew.offers == seen;)
+    if (job)
+        return job;
+    pthread_mutex_unlock(&thread_pool.lock);
+    for (const double end = ump_seconds() + WAKE_SECONDS; thread_pool.posted == seen;)
         if (ump_seconds() > end)
             break;
-    pthread_mutex_lock(&crew.lock);
+    pthread_mutex_lock(&thread_pool.lock);
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += REST_SECONDS;
-    while (!(offer = open_offer()))
-        if (pthread_cond_clockwait(&crew.offered, &crew.lock, CLOCK_MONOTONIC, &deadline))
-            return open_offer();
-    return offer;
+    deadline.tv_sec += IDLE_SECONDS;
+    while (!(job = joinable_job()))
+        if (pthread_cond_clockwait(&thread_pool.job_posted, &thread_pool.lock, CLOCK_MONOTONIC,
+                                   &deadline))
+            return joinable_job();
+    return job;
 }
 
 static void *work(void *unused)
@@ -160,25 +164,25 @@ static void *work(void *unused)
     cpu_set_t cpus;
 
     CPU_ZERO(&cpus);
-    pthread_mutex_lock(&crew.lock);
-    for (struct offer *offer; (offer = await_offer());) {
-        const int seat = ++offer->joined;
+    pthread_mutex_lock(&thread_pool.lock);
+    for (struct job *job; (job = await_job());) {
+        const int rank = ++job->joined;
 
-        offer->working++;
-        pthread_mutex_unlock(&crew.lock);
-        move_to_seat(offer, seat, &cpus);
-        fesetenv(&offer->arithmetic);
-        take_pieces(offer);
+        job->working++;
+        pthread_mutex_unlock(&thread_pool.lock);
+        set_affinity(job, rank, &cpus);
+        fesetenv(&job->float_env);
+        take_pieces(job);
 
-        /* The offer may be gone straight after this. */
-        const bool last = --offer->working == 0;
+        /* The job may be gone straight after this. */
+        const bool last = --job->working == 0;
 
-        pthread_mutex_lock(&crew.lock);
+        pthread_mutex_lock(&thread_pool.lock);
         if (last)
-            pthread_cond_broadcast(&crew.finished);
+            pthread_cond_broadcast(&thread_pool.finished);
     }
-    crew.workers--;
-    pthread_mutex_unlock(&crew.lock);
+    thread_pool.workers--;
+    pthread_mutex_unlock(&thread_pool.lock);
     return unused;
 }
 
@@ -188,66 +192,67 @@ static void start_workers(int wanted)
     pthread_attr_t attributes;
     pthread_t thread;
 
-    if (crew.workers >= wanted || ump_seconds() < crew.next_start || pthread_attr_init(&attributes))
+    if (thread_pool.workers >= wanted || ump_seconds() < thread_pool.next_start ||
+        pthread_attr_init(&attributes))
         return;
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, stack_bytes());
-    while (crew.workers < wanted && !pthread_create(&thread, &attributes, work, NULL))
-        crew.workers++;
+    while (thread_pool.workers < wanted && !pthread_create(&thread, &attributes, work, NULL))
+        thread_pool.workers++;
     pthread_attr_destroy(&attributes);
-    if (crew.workers < wanted)
-        crew.next_start = ump_seconds() + REST_SECONDS;
+    if (thread_pool.workers < wanted)
+        thread_pool.next_start = ump_seconds() + IDLE_SECONDS;
 }
 
-static void publish(struct offer *offer)
+static void publish(struct job *job)
 {
-    pthread_mutex_lock(&crew.lock);
-    start_workers(offer->threads - 1);
-    offer->older = crew.newest;
-    crew.newest = offer;
-    crew.offers++;
-    pthread_mutex_unlock(&crew.lock);
-    for (int i = 1; i < offer->threads; i++)
-        pthread_cond_signal(&crew.offered);
+    pthread_mutex_lock(&thread_pool.lock);
+    start_workers(job->threads - 1);
+    job->older = thread_pool.newest;
+    thread_pool.newest = job;
+    thread_pool.posted++;
+    pthread_mutex_unlock(&thread_pool.lock);
+    for (int i = 1; i < job->threads; i++)
+        pthread_cond_signal(&thread_pool.job_posted);
 }
 
-static void withdraw(struct offer *offer)
+static void withdraw(struct job *job)
 {
-    struct offer **link = &crew.newest;
+    struct job **link = &thread_pool.newest;
     int cancellation;
 
-    for (const double end = ump_seconds() + WAKE_SECONDS; offer->working;)
+    for (const double end = ump_seconds() + WAKE_SECONDS; job->working;)
         if (ump_seconds() > end)
             break;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    pthread_mutex_lock(&crew.lock);
-    while (*link != offer)
+    pthread_mutex_lock(&thread_pool.lock);
+    while (*link != job)
         link = &(*link)->older;
-    *link = offer->older;
-    while (offer->working)
-        pthread_cond_wait(&crew.finished, &crew.lock);
-    pthread_mutex_unlock(&crew.lock);
+    *link = job->older;
+    while (job->working)
+        pthread_cond_wait(&thread_pool.finished, &thread_pool.lock);
+    pthread_mutex_unlock(&thread_pool.lock);
     pthread_setcancelstate(cancellation, NULL);
 }
 
 /* Runs the indices from `first` on. Returns the seconds that took, apart from waking workers. */
-static double share(const struct ump_loop *loop, size_t first, size_t threads)
+static double run_parallel(const struct ump_loop *loop, size_t first, size_t threads)
 {
     const size_t left = loop->count - first;
-    struct offer offer = { .loop = loop,
-                           .piece = ump_clamp(left / threads / PIECES_PER_THREAD, 1,
-                                              loop->longest_piece),
-                           .threads = (int)ump_min(threads, left),
-                           .next = first };
+    struct job job = { .loop = loop,
+                       .piece =
+                           ump_clamp(left / threads / PIECES_PER_THREAD, 1, loop->longest_piece),
+                       .threads = (int)ump_min(threads, left),
+                       .next = first };
 
-    fegetenv(&offer.arithmetic);
-    sched_getaffinity(0, sizeof offer.cpus, &offer.cpus);
-    publish(&offer);
+    fegetenv(&job.float_env);
+    sched_getaffinity(0, sizeof job.cpus, &job.cpus);
+    publish(&job);
 
     const double began = ump_seconds();
 
-    take_pieces(&offer);
-    withdraw(&offer);
+    take_pieces(&job);
+    withdraw(&job);
     return ump_seconds() - began;
 }
 
@@ -278,13 +283,13 @@ void ump_run_loop(const struct ump_loop *loop)
     if (threads == 1) {
         loop->run(loop->context, 0, loop->count);
     } else if (loop->large) {
-        share(loop, 0, threads);
+        run_parallel(loop, 0, threads);
     } else {
         bool slow = false;
         const size_t done = *remembered == loop->body ? 0 : start_alone(loop, &slow);
 
         if (done < loop->count)
-            slow |= share(loop, done, threads) > WAKE_SECONDS;
+            slow |= run_parallel(loop, done, threads) > WAKE_SECONDS;
         if (slow || *remembered == loop->body)
             *remembered = slow ? loop->body : 0;
     }
@@ -311,4 +316,26 @@ void ump_each_part(ump_part_fn *run, const void *context, size_t parts, bool ser
         run_parts(&each, 0, parts);
     else
         ump_run_loop(&(struct ump_loop){ run_parts, &each, parts, 1, .large = true });
+}
+
+static long membarrier(int command)
+{
+    return syscall(SYS_membarrier, command, 0, 0);
+}
+
+bool ump_has_process_barrier(void)
+{
+    static atomic_long commands; /* negative if the call is refused */
+
+    if (!commands)
+        commands = membarrier(MEMBARRIER_CMD_QUERY);
+    return commands > 0 && commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED;
+}
+
+/* Registering takes milliseconds once there are threads, so only programs that need it pay. */
+void ump_process_barrier(void)
+{
+    while (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) &&
+           !membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED))
+        continue;
 }

@@ -1,4 +1,4 @@
-/* Which thread this is, and the one way in which the library shares a loop among threads. */
+/* Thread identity, parallel loops on the CPU, and a process-wide memory barrier. */
 #pragma once
 
 #include <pthread.h>
@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* No two living threads have the same. */
+/* An id that is unique among running threads. */
 static inline uintptr_t ump_this_thread(void)
 {
 #ifdef __x86_64__
@@ -27,13 +27,13 @@ struct ump_loop {
     const void *context;
     size_t count;
     size_t longest_piece;
-    bool large;     /* known to be worth sharing */
-    uintptr_t body; /* else, what it has in common with loops that take as long */
+    bool large;     /* known to be worth running in parallel */
+    uintptr_t body; /* otherwise, a key under which to remember whether it was slow */
 };
 
 /*
  * Runs each index below `count` once, in pieces. It cannot fail: the caller runs whatever no other
- * thread takes. A loop that is not `large` is shared only once it has proved slow.
+ * thread takes. A loop that is not `large` goes parallel only once it has proved slow.
  */
 void ump_run_loop(const struct ump_loop *loop);
 
@@ -41,3 +41,7 @@ typedef void ump_part_fn(const void *context, size_t part);
 
 /* A large loop, part by part. If `serial`, it stays out of OpenMP, which may wait for a fork. */
 void ump_each_part(ump_part_fn *run, const void *context, size_t parts, bool serial);
+
+/* Runs a memory barrier on every thread of the process, so that their fast paths need none. */
+bool ump_has_process_barrier(void);
+void ump_process_barrier(void);

@@ -1,10 +1,14 @@
-/* Files are made of little-endian 64-bit words, which may lie at any address. */
+/* Encodings that are the same on every machine: a hash, and little-endian words. */
 #pragma once
 
 #include <endian.h>
 #include <stdint.h>
 #include <string.h>
 
+/* XXH3. With seed 0 it matches `xxhsum -H3`. To hash several pieces, seed each with the last. */
+uint64_t ump_hash(const void *data, size_t bytes, uint64_t seed);
+
+/* Pool files and checkpoints are made of 64-bit words. `data` need not be aligned. */
 #define UMP_WORD sizeof(uint64_t)
 
 static inline void ump_put_word(char *data, size_t index, uint64_t value)

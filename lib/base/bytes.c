@@ -1,4 +1,4 @@
-#include "base/hash.h"
+#include "base/bytes.h"
 
 /* Compiled in, so that programs need no libxxhash when they run. */
 #define XXH_INLINE_ALL
