@@ -1,7 +1,7 @@
 /* What tune measured, for its report. */
 #pragma once
 
-#include "base/effort.h"
+#include "base/trace.h"
 #include "tools/timed_run.h"
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 #include "cuda/platform.h"
 
-#include "base/effort.h"
 #include "base/log.h"
+#include "base/trace.h"
 #include "os/sanitizer.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "ensemble/checkpoint.h"
 
-#include "base/atomic_file.h"
+#include "base/file.h"
 #include "ensemble/totals.h"
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* An ensemble's finished trials and their totals, to and from a file. */
 #pragma once
 
-#include "base/lock_file.h"
+#include "base/file.h"
 #include "ensemble/session.h"
 
 struct ump_checkpoint {

@@ -1,6 +1,6 @@
 #include "ensemble/engine.h"
 
-#include "base/effort.h"
+#include "base/trace.h"
 #include "cuda/enqueue.h"
 #include "ensemble/sides.h"
 #include "memory/backend.h"

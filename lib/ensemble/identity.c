@@ -1,10 +1,10 @@
 #include "ensemble/identity.h"
 
-#include "base/hash.h"
+#include "base/bytes.h"
 #include "ensemble/edges.h"
 #include "ensemble/near.h"
 #include "ensemble/totals.h"
-#include "os/image.h"
+#include "os/process.h"
 #include <endian.h>
 #include <inttypes.h>
 #include <locale.h>

@@ -1,7 +1,7 @@
 #include "ensemble/session.h"
 
 #include "ensemble/engine.h"
-#include "os/signals.h"
+#include "os/process.h"
 #include <string.h>
 
 static ump_status check_config(const struct ump_ensemble *ensemble,

@@ -1,8 +1,7 @@
 #include "ensemble/snapshot.h"
 
-#include "base/hash.h"
+#include "base/bytes.h"
 #include "base/util.h"
-#include "base/words.h"
 #include <stdlib.h>
 #include <string.h>
 

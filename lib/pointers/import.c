@@ -1,6 +1,6 @@
 #include "pointers/import.h"
 
-#include "base/hash.h"
+#include "base/bytes.h"
 #include "os/sanitizer.h"
 #include "pool/supply.h"
 #include <stdlib.h>

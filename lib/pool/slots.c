@@ -1,8 +1,8 @@
 #include "pool/slots.h"
 
 #include "base/util.h"
-#include "os/fence.h"
 #include "os/pages.h"
+#include "os/threads.h"
 #include <sched.h>
 #include <string.h>
 
@@ -37,7 +37,7 @@ static uint32_t log2_floor(size_t value)
 
 static uint8_t first_sharing(void)
 {
-    return ump_can_fence_all_threads() ? UMP_PRIVATE : UMP_SHARED;
+    return ump_has_process_barrier() ? UMP_PRIVATE : UMP_SHARED;
 }
 
 static uint64_t load(const uint64_t *word)
@@ -143,7 +143,7 @@ static void share(struct ump_slots *slots)
     if (slots->sharing == UMP_SHARED)
         return;
     __atomic_store_n(&slots->sharing, UMP_OPENING, __ATOMIC_SEQ_CST);
-    ump_fence_all_threads();
+    ump_process_barrier();
     for (uint32_t i = 0; i < slots->cursors_used; i++)
         while (__atomic_load_n(&slots->cursors[i].busy, __ATOMIC_ACQUIRE))
             sched_yield();

@@ -1,6 +1,6 @@
 #include "save/archive.h"
 
-#include "base/hash.h"
+#include "base/bytes.h"
 #include "save/table.h"
 #include <errno.h>
 #include <fcntl.h>

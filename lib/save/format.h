@@ -1,8 +1,8 @@
 /* The pool file, as docs/saving.md lays it out. A change here needs a new version. */
 #pragma once
 
+#include "base/bytes.h"
 #include "base/util.h"
-#include "base/words.h"
 #include <umpool/save.h>
 
 #define UMP_FILE_MAGIC "UMPOOLSV"

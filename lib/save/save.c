@@ -1,6 +1,6 @@
 /* Writes a pool file: the sections first, then the table that holds their checksums. */
-#include "base/atomic_file.h"
-#include "base/hash.h"
+#include "base/bytes.h"
+#include "base/file.h"
 #include "pool/acquire.h"
 #include "pool/check.h"
 #include "pool/declared.h"

@@ -1,6 +1,6 @@
 #include "run.h"
 
-#include "base/hash.h"
+#include "base/bytes.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "memory/runtime.h"

@@ -1,8 +1,7 @@
 /* The input is a checkpoint of the dice. It is decoded as it is, then sealed and resumed from. */
 #include "target.h"
 
-#include "base/hash.h"
-#include "base/words.h"
+#include "base/bytes.h"
 #include "ensemble/snapshot.h"
 #include "tests/longruns/dice.h"
 #include <stdlib.h>

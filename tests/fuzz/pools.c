@@ -1,7 +1,7 @@
 /* The input is a pool file. It is opened as it is, then sealed, inspected, loaded and used. */
 #include "target.h"
 
-#include "base/hash.h"
+#include "base/bytes.h"
 #include "tools/inspect.h"
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The parts of a long run that need no trial: ranges, the format, the bar, places for ranks. */
-#include "base/hash.h"
+#include "base/bytes.h"
 #include "base/util.h"
 #include "cuda/placement.h"
 #include "ensemble/bar.h"

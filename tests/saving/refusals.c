@@ -1,7 +1,7 @@
 /* A bad file or a bad call is refused with the cause, and changes nothing. */
 #include "cases.h"
 
-#include "base/hash.h"
+#include "base/bytes.h"
 #include "tools/census.h"
 #include <sys/resource.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 /* Files that are replaced whole or not at all. */
-#include "base/atomic_file.h"
+#include "base/file.h"
 
 #include "messages.h"
 #include "tests/support/check.h"
