@@ -20,12 +20,13 @@ bench_umpool_bench_SOURCES = $(bench_sources)
 bench_umpool_bench_LDFLAGS = $(PROGRAM_LDFLAGS)
 if HAVE_CUDA
 bench_umpool_bench_SOURCES += $(bench_gpu_sources) bench/bare.cu bench/chain_bare.cu
-bench_umpool_bench_LDADD = bench/chain_kernels.nv.o bench/kernels.nv.o lib/libumpool.la $(CUDART_LIBS)
+bench_umpool_bench_LDADD = bench/chain_kernels.nv.o bench/kernels.nv.o tools/libtext.la \
+	lib/libumpool.la $(CUDART_LIBS)
 bench_umpool_bench_SOURCES += bench/allocate_bare.cu
 bench_umpool_bench_LDADD += bench/allocate_kernels.nv.o bench/graph_kernels.nv.o
 else
 bench_umpool_bench_SOURCES += bench/kernels.c bench/chain_kernels.c
-bench_umpool_bench_LDADD = lib/libumpool.la -lm
+bench_umpool_bench_LDADD = tools/libtext.la lib/libumpool.la -lm
 endif
 
 ## The build group runs these, one process a sample.
@@ -70,5 +71,5 @@ bench_umpool_bench_double_SOURCES = $(bench_sources) $(bench_gpu_sources) bench/
 bench_umpool_bench_double_SOURCES += bench/allocate_kernels.c bench/allocate_bare_double.c
 bench_umpool_bench_double_SOURCES += bench/graph_kernels.c
 bench_umpool_bench_double_LDFLAGS = -no-install
-bench_umpool_bench_double_LDADD = tests/standin/libumpool-double.la -lm
+bench_umpool_bench_double_LDADD = tools/libtext.la tests/standin/libumpool-double.la -lm
 endif

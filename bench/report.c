@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "base/json.h"
 #include <errno.h>
 #include <math.h>
 #include <omp.h>
@@ -15,41 +16,43 @@ struct row {
 
 static const char *const relations[] = { "", "<=", "<", ">=" };
 
-/* JSON is held back, so that a run that fails prints none. */
-static FILE *json, *json_groups;
-static char *json_text, *groups_text;
-static size_t json_length, groups_length;
-static const char *group, *group_about, *separator = "";
+struct finished_group {
+    const char *name, *about;
+    double seconds;
+};
+
+/* The JSON goes to memory first, so that a run that fails prints none. */
+static struct ump_json json;
+static char *json_text;
+static size_t json_length;
+static struct finished_group *finished;
+static size_t finished_count;
+static const char *group, *group_about;
 static unsigned bars_held, bars_missed;
 
-static void write_string(FILE *to, const char *before, const char *text)
-{
-    fprintf(to, "%s\"", before);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c == '"' || *c == '\\')
-            fprintf(to, "\\%c", *c);
-        else if (*c < ' ')
-            fprintf(to, "\\u%04x", *c);
-        else
-            fputc(*c, to);
-    }
-    fputc('"', to);
-}
-
-static void json_string(const char *before, const char *text)
-{
-    write_string(json, before, text);
-}
-
-/* The object so far, closed. */
+/* Writes the results so far, and ends the object with a copy of the writer, so more may follow. */
 static void write_object(FILE *to, bool complete)
 {
-    if (fflush(json) || fflush(json_groups))
+    struct ump_json rest = json;
+
+    if (fflush(json.file))
         fail("no memory for the report");
-    fprintf(to,
-            "%s\n  ],\n  \"groups\": [%s\n  ],\n  \"bars_held\": %u,\n  \"bars_missed\": %u,\n"
-            "  \"complete\": %s\n}\n",
-            json_text, groups_text, bars_held, bars_missed, complete ? "true" : "false");
+    fputs(json_text, to);
+    rest.file = to;
+    ump_json_close(&rest, ']');
+    ump_json_open(&rest, "groups", '[');
+    for (size_t i = 0; i < finished_count; i++) {
+        ump_json_open_line(&rest, NULL, '{');
+        ump_json_string(&rest, "name", finished[i].name);
+        ump_json_string(&rest, "about", finished[i].about);
+        ump_json_real(&rest, "seconds", finished[i].seconds);
+        ump_json_close(&rest, '}');
+    }
+    ump_json_close(&rest, ']');
+    ump_json_uint(&rest, "bars_held", bars_held);
+    ump_json_uint(&rest, "bars_missed", bars_missed);
+    ump_json_bool(&rest, "complete", complete);
+    ump_json_close(&rest, '}');
 }
 
 static FILE *open_saved(const char *mode)
@@ -75,16 +78,19 @@ static void save(bool complete)
 
 static void json_open_row(const char *name)
 {
-    fputs(separator, json);
-    separator = ",";
-    json_string("\n    {\"group\": ", group);
-    json_string(", \"case\": ", name);
+    ump_json_open_line(&json, NULL, '{');
+    ump_json_string(&json, "group", group);
+    ump_json_string(&json, "case", name);
 }
 
 static void json_summary(const char *key, struct summary summary)
 {
-    fprintf(json, ", \"%s\": {\"median\": %.10g, \"min\": %.10g, \"max\": %.10g, \"samples\": %u}",
-            key, summary.median, summary.low, summary.high, summary.samples);
+    ump_json_open(&json, key, '{');
+    ump_json_real(&json, "median", summary.median);
+    ump_json_real(&json, "min", summary.low);
+    ump_json_real(&json, "max", summary.high);
+    ump_json_uint(&json, "samples", summary.samples);
+    ump_json_close(&json, '}');
 }
 
 /* The kernel brackets the setting in force: "always [madvise] never". */
@@ -103,14 +109,11 @@ static void read_huge_pages(char setting[static 16])
 static void report_options(void)
 {
     struct ump_option_info option;
-    const char *before = "";
 
     for (size_t i = 0; ump_get_option(i, &option); i++) {
         if (!option.from_environment)
             continue;
-        json_string(before, option.name);
-        json_string(": ", option.value);
-        before = ", ";
+        ump_json_string(&json, option.name, option.value);
         if (!settings.json)
             printf("%s=%s\n", option.name, option.value);
     }
@@ -132,18 +135,20 @@ void report_begin(void)
                "Times are medians. The spread is (max - min) / median.\n",
                ump_version(), device.name, settings.backend, omp_get_max_threads(), huge_pages,
                settings.nodes);
-    json = open_memstream(&json_text, &json_length);
-    json_groups = open_memstream(&groups_text, &groups_length);
-    if (!json || !json_groups)
+    json = (struct ump_json){ .file = open_memstream(&json_text, &json_length), .digits = 10 };
+    if (!json.file)
         fail("no memory for the report");
-    json_string("{\n  \"version\": ", ump_version());
-    json_string(",\n  \"card\": ", device.name);
-    json_string(",\n  \"backend\": ", settings.backend);
-    json_string(",\n  \"huge_pages\": ", huge_pages);
-    fprintf(json, ",\n  \"cpu_threads\": %d,\n  \"nodes\": %zu,\n  \"environment\": {",
-            omp_get_max_threads(), settings.nodes);
+    ump_json_open(&json, NULL, '{');
+    ump_json_string(&json, "version", ump_version());
+    ump_json_string(&json, "card", device.name);
+    ump_json_string(&json, "backend", settings.backend);
+    ump_json_string(&json, "huge_pages", huge_pages);
+    ump_json_int(&json, "cpu_threads", omp_get_max_threads());
+    ump_json_uint(&json, "nodes", settings.nodes);
+    ump_json_open_line(&json, "environment", '{');
     report_options();
-    fputs("},\n  \"results\": [", json);
+    ump_json_close(&json, '}');
+    ump_json_open(&json, "results", '[');
 }
 
 void report_group(const char *name, const char *about)
@@ -157,10 +162,12 @@ void report_group(const char *name, const char *about)
 
 void report_group_end(double seconds)
 {
-    write_string(json_groups,
-                 ftell(json_groups) ? ",\n    {\"name\": " : "\n    {\"name\": ", group);
-    write_string(json_groups, ", \"about\": ", group_about);
-    fprintf(json_groups, ", \"seconds\": %.3f}", seconds);
+    struct finished_group *longer = realloc(finished, (finished_count + 1) * sizeof *finished);
+
+    if (!longer)
+        fail("no memory for the report");
+    finished = longer;
+    finished[finished_count++] = (struct finished_group){ group, group_about, seconds };
     if (!settings.json)
         printf("  (%.1f s)\n", seconds);
     save(false);
@@ -173,10 +180,9 @@ void report_end(void)
         write_object(stdout, true);
     else
         printf("\nBars: %u held, %u missed.\n", bars_held, bars_missed);
-    fclose(json);
-    fclose(json_groups);
+    fclose(json.file);
     free(json_text);
-    free(groups_text);
+    free(finished);
     if (fflush(stdout) || ferror(stdout))
         fail("cannot write the report");
 }
@@ -186,8 +192,8 @@ void report_skip(const char *name, const char *reason)
     if (!settings.json)
         printf("  %s: skipped (%s)\n", name, reason);
     json_open_row(name);
-    json_string(", \"skipped\": ", reason);
-    fputc('}', json);
+    ump_json_string(&json, "skipped", reason);
+    ump_json_close(&json, '}');
 }
 
 static double ratio_of(const struct row *row)
@@ -237,20 +243,23 @@ static void print_row(const struct row *row)
 static void json_row(const struct row *row)
 {
     json_open_row(row->name);
-    json_string(", \"backend\": ", row->backend);
-    json_string(", \"unit\": ", row->unit);
+    ump_json_string(&json, "backend", row->backend);
+    ump_json_string(&json, "unit", row->unit);
     json_summary("value", row->value);
     if (row->baseline_name) {
-        json_string(", \"baseline_name\": ", row->baseline_name);
+        ump_json_string(&json, "baseline_name", row->baseline_name);
         json_summary("baseline", row->baseline);
         if (isfinite(ratio_of(row)))
-            fprintf(json, ", \"%s\": %.6g", row->bar.kind == BAR_SPEEDUP ? "speedup" : "ratio",
-                    ratio_of(row));
+            ump_json_real(&json, row->bar.kind == BAR_SPEEDUP ? "speedup" : "ratio", ratio_of(row));
     }
-    if (row->bar.kind != BAR_NONE)
-        fprintf(json, ", \"bar\": {\"relation\": \"%s\", \"limit\": %g, \"holds\": %s}",
-                relations[row->bar.kind], row->bar.limit, holds(row) ? "true" : "false");
-    fputc('}', json);
+    if (row->bar.kind != BAR_NONE) {
+        ump_json_open(&json, "bar", '{');
+        ump_json_string(&json, "relation", relations[row->bar.kind]);
+        ump_json_real(&json, "limit", row->bar.limit);
+        ump_json_bool(&json, "holds", holds(row));
+        ump_json_close(&json, '}');
+    }
+    ump_json_close(&json, '}');
 }
 
 static void report_row(const struct row *row)

@@ -6,13 +6,14 @@ command_sources = tools/main.c tools/command.h \
 	tools/census.c tools/census.h \
 	tools/doctor.c tools/doctor_kernels.h tools/doctor_trial.c tools/doctor_trial.h \
 	tools/tune.c tools/tune.h tools/tune_report.c \
-	tools/isolate.c tools/isolate.h tools/json.c tools/json.h tools/output.c tools/output.h \
+	tools/isolate.c tools/isolate.h tools/output.c tools/output.h \
 	tools/replay.c tools/replay.h tools/survey.c tools/survey.h tools/survey_report.c \
 	tools/timed_run.c tools/timed_run.h
 
-## The library does not export its text routines or its reader of files, so the command has its own copy.
+## The library does not export its text routines or its reader of files, so the command and the
+## benchmark link their own copy.
 noinst_LTLIBRARIES += tools/libtext.la
-tools_libtext_la_SOURCES = lib/base/text.c lib/base/bytes.c \
+tools_libtext_la_SOURCES = lib/base/text.c lib/base/json.c lib/base/bytes.c \
 	lib/save/archive.c lib/save/table.c
 
 if HAVE_CUDA

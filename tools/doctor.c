@@ -3,7 +3,7 @@
 #include "tools/command.h"
 #include "tools/doctor_trial.h"
 #include "tools/isolate.h"
-#include "tools/json.h"
+#include "tools/output.h"
 #include "tools/survey.h"
 #include <stdlib.h>
 #include <string.h>
@@ -170,23 +170,23 @@ static void print_report(struct trials all, bool ok)
 
 static void write_report(struct trials all, bool ok)
 {
-    json_open(NULL, '{');
-    json_bool("ok", ok);
+    ump_json_open(&json_out, NULL, '{');
+    ump_json_bool(&json_out, "ok", ok);
     survey_write_json(survey);
-    json_open("checks", '[');
+    ump_json_open(&json_out, "checks", '[');
     for (const struct trial *trial = all.first; trial < all.end; trial++) {
-        json_open(NULL, '{');
-        json_string("backend", trial->backend);
-        json_integer("device", trial->device);
-        json_string("policy", trial->policy);
-        json_string("result", verdicts[trial->verdict]);
-        json_string("step", trial->verdict == FAILED ? trial->step : NULL);
-        json_optional("detail", trial->detail);
-        json_integer("advice_checks", trial->advice_checks);
-        json_close('}');
+        ump_json_open(&json_out, NULL, '{');
+        ump_json_string(&json_out, "backend", trial->backend);
+        ump_json_int(&json_out, "device", trial->device);
+        ump_json_string(&json_out, "policy", trial->policy);
+        ump_json_string(&json_out, "result", verdicts[trial->verdict]);
+        ump_json_string(&json_out, "step", trial->verdict == FAILED ? trial->step : NULL);
+        ump_json_string(&json_out, "detail", null_if_empty(trial->detail));
+        ump_json_int(&json_out, "advice_checks", trial->advice_checks);
+        ump_json_close(&json_out, '}');
     }
-    json_close(']');
-    json_close('}');
+    ump_json_close(&json_out, ']');
+    ump_json_close(&json_out, '}');
 }
 
 static int run(char **words, bool json)

@@ -1,6 +1,6 @@
 /* umpool info: the machine and the options, as a program would find them. */
 #include "tools/command.h"
-#include "tools/json.h"
+#include "tools/output.h"
 #include "tools/survey.h"
 #include <stdlib.h>
 
@@ -11,10 +11,10 @@ static int run(char **words, bool json)
 
     (void)words;
     if (json) {
-        json_open(NULL, '{');
-        json_bool("ok", clean);
+        ump_json_open(&json_out, NULL, '{');
+        ump_json_bool(&json_out, "ok", clean);
         survey_write_json(survey);
-        json_close('}');
+        ump_json_close(&json_out, '}');
     } else {
         survey_print(survey, true);
         if (!clean)

@@ -2,7 +2,6 @@
 #include "tools/inspect.h"
 
 #include "tools/command.h"
-#include "tools/json.h"
 #include "tools/output.h"
 #include <stdlib.h>
 
@@ -67,11 +66,11 @@ static void complain(const struct request *request, const char *why)
             quoted(request->path), why);
     if (!request->json)
         return;
-    json_open(NULL, '{');
-    json_bool("ok", false);
-    json_string("file", request->path);
-    json_string("error", why);
-    json_close('}');
+    ump_json_open(&json_out, NULL, '{');
+    ump_json_bool(&json_out, "ok", false);
+    ump_json_string(&json_out, "file", request->path);
+    ump_json_string(&json_out, "error", why);
+    ump_json_close(&json_out, '}');
 }
 
 static int run(char **words, bool json)

@@ -2,7 +2,7 @@
 #include "tools/inspect.h"
 
 #include "base/text.h"
-#include "tools/json.h"
+#include "tools/output.h"
 #include <inttypes.h>
 
 static double percent(uint64_t part, uint64_t whole)
@@ -88,81 +88,76 @@ void inspect_print(const struct census *census)
     }
 }
 
-static void write_count(const char *key, uint64_t count)
-{
-    json_integer(key, (int64_t)count);
-}
-
 static void write_refs(const struct spread *spread)
 {
-    write_count("live", spread->whole);
-    write_count("nil", spread->nil);
-    write_count("broken", spread->broken);
+    ump_json_uint(&json_out, "live", spread->whole);
+    ump_json_uint(&json_out, "nil", spread->nil);
+    ump_json_uint(&json_out, "broken", spread->broken);
 }
 
 static void write_scatter(const struct spread *spread)
 {
-    write_count("adjacent", spread->adjacent);
-    write_count("near", spread->near);
-    write_count("far", spread->far);
+    ump_json_uint(&json_out, "adjacent", spread->adjacent);
+    ump_json_uint(&json_out, "near", spread->near);
+    ump_json_uint(&json_out, "far", spread->far);
 }
 
 static void write_pool(const struct census *census, const struct ump_entry *entry,
                        const struct finding *pool)
 {
-    write_count("node_size", entry->node_size);
-    write_count("slots", entry->slots);
-    json_open("links", '[');
+    ump_json_uint(&json_out, "node_size", entry->node_size);
+    ump_json_uint(&json_out, "slots", entry->slots);
+    ump_json_open(&json_out, "links", '[');
     for (size_t i = 0; i < pool->field_count; i++) {
         const struct field *field = &pool->fields[i];
 
-        json_open(NULL, '{');
-        json_string("role", field->role);
-        write_count("offset", field->link.offset);
-        write_count("count", field->link.count);
-        json_string("pool", name_of(census, field->link.target));
+        ump_json_open(&json_out, NULL, '{');
+        ump_json_string(&json_out, "role", field->role);
+        ump_json_uint(&json_out, "offset", field->link.offset);
+        ump_json_uint(&json_out, "count", field->link.count);
+        ump_json_string(&json_out, "pool", name_of(census, field->link.target));
         if (field->link.target != UMP_NO_ITEM)
             write_refs(&field->spread);
         if (field->link.target == (size_t)(pool - census->findings))
             write_scatter(&field->spread);
-        json_close('}');
+        ump_json_close(&json_out, '}');
     }
-    json_close(']');
+    ump_json_close(&json_out, ']');
 }
 
 void inspect_write_json(const struct census *census, const char *path)
 {
     const struct ump_archive *archive = census->archive;
 
-    json_open(NULL, '{');
-    json_bool("ok", true);
-    json_string("file", path);
-    write_count("version", UMP_FILE_VERSION);
-    write_count("bytes", archive->bytes);
-    json_open("items", '[');
+    ump_json_open(&json_out, NULL, '{');
+    ump_json_bool(&json_out, "ok", true);
+    ump_json_string(&json_out, "file", path);
+    ump_json_uint(&json_out, "version", UMP_FILE_VERSION);
+    ump_json_uint(&json_out, "bytes", archive->bytes);
+    ump_json_open(&json_out, "items", '[');
     for (uint32_t i = 0; i < archive->count; i++) {
         const struct ump_entry *entry = &archive->entries[i];
         const struct finding *finding = &census->findings[i];
 
-        json_open(NULL, '{');
-        json_string("name", entry->name);
-        json_string("kind", ump_kind_name(entry->kind));
-        write_count("count", entry->count);
+        ump_json_open(&json_out, NULL, '{');
+        ump_json_string(&json_out, "name", entry->name);
+        ump_json_string(&json_out, "kind", ump_kind_name(entry->kind));
+        ump_json_uint(&json_out, "count", entry->count);
         if (ump_kind_has_refs(entry->kind))
-            json_string("pool", name_of(census, entry->pool));
+            ump_json_string(&json_out, "pool", name_of(census, entry->pool));
         if (entry->kind == UMP_KIND_POOL) {
             write_pool(census, entry, finding);
         } else if (entry->kind == UMP_KIND_LISTS) {
-            write_count("empty", finding->empty);
-            write_count("broken", finding->broken);
-            write_count("nodes", finding->nodes);
-            write_count("longest", finding->longest);
+            ump_json_uint(&json_out, "empty", finding->empty);
+            ump_json_uint(&json_out, "broken", finding->broken);
+            ump_json_uint(&json_out, "nodes", finding->nodes);
+            ump_json_uint(&json_out, "longest", finding->longest);
             write_scatter(&finding->spread);
         } else if (entry->kind == UMP_KIND_REFS) {
             write_refs(&finding->spread);
         }
-        json_close('}');
+        ump_json_close(&json_out, '}');
     }
-    json_close(']');
-    json_close('}');
+    ump_json_close(&json_out, ']');
+    ump_json_close(&json_out, '}');
 }

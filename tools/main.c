@@ -1,6 +1,5 @@
 /* The umpool command: the common options, and the table of subcommands. */
 #include "tools/command.h"
-#include "tools/json.h"
 #include "tools/output.h"
 #include <fcntl.h>
 #include <signal.h>
@@ -49,9 +48,9 @@ static int print_help(const struct command *command)
 static int print_version(bool json)
 {
     if (json) {
-        json_open(NULL, '{');
-        json_string("version", ump_version());
-        json_close('}');
+        ump_json_open(&json_out, NULL, '{');
+        ump_json_string(&json_out, "version", ump_version());
+        ump_json_close(&json_out, '}');
     } else {
         printf("umpool %s\n", ump_version());
     }
@@ -109,6 +108,7 @@ int main(int argc, char **argv)
         if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
             die("cannot open /dev/null");
     signal(SIGCHLD, SIG_DFL);
+    json_out = (struct ump_json){ .file = stdout, .digits = 9 };
 
     int status = dispatch(argv + (argc > 0));
 

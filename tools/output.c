@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct ump_json json_out;
+
 void die(const char *what)
 {
     fprintf(stderr, "umpool: %s: %s\n", what, strerror(errno));

@@ -1,12 +1,21 @@
-/* Text for a terminal or a shell. */
+/* Output for a terminal, a shell or a reader of JSON. */
 #pragma once
 
+#include "base/json.h"
 #include <stdio.h>
 
 #define MESSAGE_SIZE 512
 
 /* Copies as much of a string as fits into an array. */
 #define COPY_TEXT(array, string) snprintf(array, sizeof(array), "%s", string)
+
+/* Writes to stdout. */
+extern struct ump_json json_out;
+
+static inline const char *null_if_empty(const char *text)
+{
+    return *text ? text : NULL;
+}
 
 /* Prints `what` and errno's text, and exits. */
 _Noreturn void die(const char *what);

@@ -1,7 +1,7 @@
 /* A survey as text and as JSON. */
 #include "base/text.h"
 #include "base/util.h"
-#include "tools/json.h"
+#include "tools/output.h"
 #include "tools/survey.h"
 #include <sys/utsname.h>
 
@@ -121,75 +121,75 @@ void survey_print(const struct survey *survey, bool every_option)
 
 static void write_system(const struct ump_system_info *system)
 {
-    json_open("system", '{');
-    json_bool("built_with_cuda", system->built_with_cuda);
-    json_bool("built_with_managed", system->built_with_managed);
-    json_integer("runtime_version", system->runtime_version);
-    json_integer("driver_version", system->driver_version);
-    json_integer("cpu_threads", system->cpu_threads);
-    json_optional("no_device_reason", system->no_device_reason);
-    json_string("backend", system->backend);
-    json_string("backend_reason", system->backend_reason);
-    json_close('}');
+    ump_json_open(&json_out, "system", '{');
+    ump_json_bool(&json_out, "built_with_cuda", system->built_with_cuda);
+    ump_json_bool(&json_out, "built_with_managed", system->built_with_managed);
+    ump_json_int(&json_out, "runtime_version", system->runtime_version);
+    ump_json_int(&json_out, "driver_version", system->driver_version);
+    ump_json_int(&json_out, "cpu_threads", system->cpu_threads);
+    ump_json_string(&json_out, "no_device_reason", null_if_empty(system->no_device_reason));
+    ump_json_string(&json_out, "backend", system->backend);
+    ump_json_string(&json_out, "backend_reason", system->backend_reason);
+    ump_json_close(&json_out, '}');
 }
 
 static void write_gpu(int index, const struct gpu *gpu)
 {
     const struct ump_device_info *info = &gpu->info;
 
-    json_open(NULL, '{');
-    json_integer("device", index);
-    json_optional("error", gpu->problem);
+    ump_json_open(&json_out, NULL, '{');
+    ump_json_int(&json_out, "device", index);
+    ump_json_string(&json_out, "error", null_if_empty(gpu->problem));
     if (!*gpu->problem) {
-        json_string("name", info->name);
-        json_string("pci_bus_id", info->pci_bus_id);
-        json_integer("major", info->major);
-        json_integer("minor", info->minor);
-        json_integer("multiprocessors", info->multiprocessors);
-        json_integer("numa_node", info->numa_node);
-        json_integer("total_bytes", (int64_t)info->total_bytes);
-        json_integer("free_bytes", (int64_t)info->free_bytes);
+        ump_json_string(&json_out, "name", info->name);
+        ump_json_string(&json_out, "pci_bus_id", info->pci_bus_id);
+        ump_json_int(&json_out, "major", info->major);
+        ump_json_int(&json_out, "minor", info->minor);
+        ump_json_int(&json_out, "multiprocessors", info->multiprocessors);
+        ump_json_int(&json_out, "numa_node", info->numa_node);
+        ump_json_uint(&json_out, "total_bytes", info->total_bytes);
+        ump_json_uint(&json_out, "free_bytes", info->free_bytes);
         for (size_t i = 0; i < UMP_COUNT(features); i++)
-            json_bool(features[i].key, has(gpu, &features[i]));
+            ump_json_bool(&json_out, features[i].key, has(gpu, &features[i]));
     }
-    json_close('}');
+    ump_json_close(&json_out, '}');
 }
 
 static void write_options(const struct survey *survey)
 {
     struct ump_option_info option;
 
-    json_open("options", '[');
+    ump_json_open(&json_out, "options", '[');
     for (size_t i = 0; i < MAX_OPTIONS && ump_get_option(i, &option); i++) {
-        json_open(NULL, '{');
-        json_string("name", option.name);
-        json_string("value", option.value);
-        json_string("origin", origin(&option));
-        json_string("default", option.default_value);
-        json_string("accepts", option.accepts);
-        json_string("help", option.help);
-        json_optional("error", survey->option_problem[i]);
-        json_close('}');
+        ump_json_open(&json_out, NULL, '{');
+        ump_json_string(&json_out, "name", option.name);
+        ump_json_string(&json_out, "value", option.value);
+        ump_json_string(&json_out, "origin", origin(&option));
+        ump_json_string(&json_out, "default", option.default_value);
+        ump_json_string(&json_out, "accepts", option.accepts);
+        ump_json_string(&json_out, "help", option.help);
+        ump_json_string(&json_out, "error", null_if_empty(survey->option_problem[i]));
+        ump_json_close(&json_out, '}');
     }
-    json_close(']');
+    ump_json_close(&json_out, ']');
 }
 
 void survey_write_json(const struct survey *survey)
 {
-    json_string("version", ump_version());
-    json_string("operating_system", operating_system());
-    json_optional("error", survey->problem);
+    ump_json_string(&json_out, "version", ump_version());
+    ump_json_string(&json_out, "operating_system", operating_system());
+    ump_json_string(&json_out, "error", null_if_empty(survey->problem));
     if (*survey->problem)
-        json_string("system", NULL);
+        ump_json_string(&json_out, "system", NULL);
     else
         write_system(&survey->system);
-    json_open("gpus", '[');
+    ump_json_open(&json_out, "gpus", '[');
     for (int i = 0; i < survey->gpus; i++)
         write_gpu(i, &survey->gpu[i]);
-    json_close(']');
+    ump_json_close(&json_out, ']');
     write_options(survey);
-    json_open("warnings", '[');
+    ump_json_open(&json_out, "warnings", '[');
     for (int i = 0; i < survey->warnings; i++)
-        json_string(NULL, survey->warning[i]);
-    json_close(']');
+        ump_json_string(&json_out, NULL, survey->warning[i]);
+    ump_json_close(&json_out, ']');
 }

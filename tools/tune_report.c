@@ -1,5 +1,5 @@
 /* The ranking of tune's candidates, as text and as JSON. */
-#include "tools/json.h"
+#include "tools/output.h"
 #include "tools/tune.h"
 #include <stdlib.h>
 #include <string.h>
@@ -170,49 +170,49 @@ static void print_report(const struct tuning *tuning, const struct ranking *rank
 
 static void write_place(const struct place *place)
 {
-    json_open(NULL, '{');
-    json_string("setting", place->candidate->name);
-    json_real("median_seconds", place->median);
-    json_bool("within_noise", place->tied);
-    json_open("seconds", '[');
+    ump_json_open(&json_out, NULL, '{');
+    ump_json_string(&json_out, "setting", place->candidate->name);
+    ump_json_real(&json_out, "median_seconds", place->median);
+    ump_json_bool(&json_out, "within_noise", place->tied);
+    ump_json_open(&json_out, "seconds", '[');
     for (int i = 0; i < place->candidate->runs; i++)
-        json_real(NULL, place->candidate->seconds[i]);
-    json_close(']');
-    json_close('}');
+        ump_json_real(&json_out, NULL, place->candidate->seconds[i]);
+    ump_json_close(&json_out, ']');
+    ump_json_close(&json_out, '}');
 }
 
 static void write_report(const struct tuning *tuning, const struct ranking *ranking)
 {
-    json_open(NULL, '{');
-    json_open("command", '[');
+    ump_json_open(&json_out, NULL, '{');
+    ump_json_open(&json_out, "command", '[');
     for (char **word = tuning->words; *word; word++)
-        json_string(NULL, *word);
-    json_close(']');
-    json_string("command_line", tuning->command);
-    json_integer("repeats", tuning->repeats);
-    json_string("no_gpu_reason", tuning->no_gpu_reason);
-    json_optional("pool_rules", tuning->pool_rules);
-    json_bool("interrupted", tuning->interrupted);
-    json_bool("work_skipped", tuning->work_skipped);
-    json_open("ranking", '[');
+        ump_json_string(&json_out, NULL, *word);
+    ump_json_close(&json_out, ']');
+    ump_json_string(&json_out, "command_line", tuning->command);
+    ump_json_int(&json_out, "repeats", tuning->repeats);
+    ump_json_string(&json_out, "no_gpu_reason", tuning->no_gpu_reason);
+    ump_json_string(&json_out, "pool_rules", null_if_empty(tuning->pool_rules));
+    ump_json_bool(&json_out, "interrupted", tuning->interrupted);
+    ump_json_bool(&json_out, "work_skipped", tuning->work_skipped);
+    ump_json_open(&json_out, "ranking", '[');
     for (size_t i = 0; i < ranking->count; i++)
         write_place(&ranking->place[i]);
-    json_close(']');
-    json_open("failed", '[');
+    ump_json_close(&json_out, ']');
+    ump_json_open(&json_out, "failed", '[');
     for (size_t i = 0; i < tuning->count; i++) {
         const struct candidate *candidate = &tuning->candidate[i];
 
         if (!*candidate->latest.failure)
             continue;
-        json_open(NULL, '{');
-        json_string("setting", candidate->name);
-        json_string("reason", candidate->latest.failure);
-        json_string("output", candidate->latest.tail);
-        json_close('}');
+        ump_json_open(&json_out, NULL, '{');
+        ump_json_string(&json_out, "setting", candidate->name);
+        ump_json_string(&json_out, "reason", candidate->latest.failure);
+        ump_json_string(&json_out, "output", candidate->latest.tail);
+        ump_json_close(&json_out, '}');
     }
-    json_close(']');
-    json_string("export", ranking->export);
-    json_close('}');
+    ump_json_close(&json_out, ']');
+    ump_json_string(&json_out, "export", ranking->export);
+    ump_json_close(&json_out, '}');
 }
 
 bool tune_report(const struct tuning *tuning, bool json)

@@ -1,9 +1,11 @@
 #include "base/text.h"
 
 #include "base/util.h"
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* <ctype.h> and strtod follow the application's locale, so they are not used. */
+/* <ctype.h> and strtod follow the application's locale, so parsing does not use them. */
 static bool is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
@@ -152,36 +154,23 @@ void ump_text_list_add(char *list, size_t size, const char *word)
     snprintf(list + length, size - length, "%s%s", length ? ", " : "", word);
 }
 
-/* The length of the well-formed UTF-8 sequence at `s`, or 0. */
-static size_t sequence_length(const unsigned char *s)
+struct ump_real_text ump_real_text(double value, int most_digits)
 {
-    static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-    size_t length = s[0] >= 0xf8 ? 0 : s[0] >= 0xf0 ? 4 : s[0] >= 0xe0 ? 3 : s[0] >= 0xc0 ? 2 : 0;
-    uint32_t point = s[0] & (0x7fu >> length);
+    struct ump_real_text real = { "" };
+    char local[sizeof real.text] = "", *to = real.text;
 
-    for (size_t i = 1; i < length; i++) {
-        if ((s[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (s[i] & 0x3f);
+    for (int digits = most_digits < DBL_DIG ? most_digits : DBL_DIG;
+         isfinite(value) && digits <= most_digits; digits++) {
+        snprintf(local, sizeof local, "%.*g", digits, value);
+        if (strtod(local, NULL) == value)
+            break;
     }
-    bool surrogate = point >= 0xd800 && point < 0xe000;
-    return point < least[length] || point > 0x10ffff || surrogate ? 0 : length;
-}
-
-void ump_write_json_string(FILE *file, const char *string)
-{
-    fputc('"', file);
-    for (const unsigned char *s = (const unsigned char *)string; *s; s++) {
-        size_t length = *s < 0x80 ? 1 : sequence_length(s);
-
-        if (*s == '"' || *s == '\\') {
-            fprintf(file, "\\%c", *s);
-        } else if (*s < ' ' || !length) {
-            fprintf(file, "\\u%04x", length ? *s : 0xfffd);
-        } else {
-            fwrite(s, 1, length, file);
-            s += length - 1;
-        }
+    /* The locale's decimal separator may be a comma, or take several bytes. */
+    for (const char *c = local; *c; c++) {
+        if (is_digit(*c) || strchr("e+-", *c))
+            *to++ = *c;
+        else if (to > real.text && to[-1] != '.')
+            *to++ = '.';
     }
-    fputc('"', file);
+    return real;
 }

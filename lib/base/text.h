@@ -1,6 +1,7 @@
 /* Parsing and formatting of words, numbers and sizes, whatever the locale. */
 #pragma once
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -43,5 +44,11 @@ struct ump_size_text ump_size_text(uint64_t bytes);
 /* Adds ", word" to a list in a buffer, as far as it fits. */
 void ump_text_list_add(char *list, size_t size, const char *word);
 
-/* Quoted and escaped. Bytes that are not UTF-8 become U+FFFD. */
-void ump_write_json_string(FILE *file, const char *string);
+struct ump_real_text {
+    char text[40];
+};
+
+#define UMP_EXACT_DIGITS DBL_DECIMAL_DIG
+
+/* With no more digits than it takes to read `value` back. It is "" for NaN and infinities. */
+struct ump_real_text ump_real_text(double value, int most_digits);

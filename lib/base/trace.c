@@ -1,10 +1,9 @@
 #include "base/trace.h"
 
+#include "base/json.h"
 #include "base/log.h"
-#include "base/text.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
@@ -121,6 +120,24 @@ static void end_event(const struct ump_trace *trace)
     fflush(trace->file);
 }
 
+/* A metadata event that names a track or, with 0, the process. */
+static void write_name(const struct ump_trace *trace, int track, const char *name)
+{
+    struct ump_json json = { .file = trace->file, .compact = true };
+
+    ump_json_open(&json, NULL, '{');
+    ump_json_string(&json, "ph", "M");
+    ump_json_string(&json, "name", track ? "thread_name" : "process_name");
+    ump_json_int(&json, "pid", trace->owner);
+    if (track)
+        ump_json_int(&json, "tid", track);
+    ump_json_open(&json, "args", '{');
+    ump_json_string(&json, "name", name);
+    ump_json_close(&json, '}');
+    ump_json_close(&json, '}');
+    end_event(trace);
+}
+
 static bool begin(struct ump_trace *trace, int file)
 {
     const bool empty = file >= 0 && !(trace->seekable && ftruncate(file, 0));
@@ -132,11 +149,8 @@ static bool begin(struct ump_trace *trace, int file)
             close(file);
         return false;
     }
-    fprintf(trace->file,
-            "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,"
-            "\"args\":{\"name\":\"umpool\"}}\n",
-            trace->owner);
-    end_event(trace);
+    fputs("{\"traceEvents\":[\n", trace->file);
+    write_name(trace, 0, "umpool");
     return true;
 }
 
@@ -200,29 +214,15 @@ void ump_trace_name_track(struct ump_trace *trace, int track, const char *name)
 
     if (!file)
         return;
-    fprintf(file, ",{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%d,\"tid\":%d,", trace->owner,
-            track);
-    fputs("\"args\":{\"name\":", file);
-    ump_write_json_string(file, name);
-    fputs("}}\n", file);
-    end_event(trace);
+    fputc(',', file);
+    write_name(trace, track, name);
     pthread_mutex_unlock(&trace->lock);
 }
 
-/* Through integers, since "%f" would write the locale's decimal comma. */
-static void write_microseconds(FILE *file, const char *key, double seconds)
+/* Cut to whole nanoseconds. */
+static double microseconds(double seconds)
 {
-    uint64_t nanoseconds = seconds > 0 ? (uint64_t)(seconds * 1e9) : 0;
-
-    fprintf(file, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, nanoseconds / 1000, nanoseconds % 1000);
-}
-
-static void write_text(FILE *file, const char *key, const char *text)
-{
-    if (!text)
-        return;
-    fprintf(file, ",\"%s\":", key);
-    ump_write_json_string(file, text);
+    return seconds > 0 ? (double)(uint64_t)(seconds * 1e9) / 1000 : 0;
 }
 
 void ump_trace_add(struct ump_trace *trace, const struct ump_span *span)
@@ -231,16 +231,26 @@ void ump_trace_add(struct ump_trace *trace, const struct ump_span *span)
 
     if (!file)
         return;
-    fprintf(file, ",{\"ph\":\"X\",\"pid\":%d,\"tid\":%d", trace->owner,
-            span->track ? span->track : gettid());
-    write_text(file, "name", span->name);
-    write_text(file, "cat", span->category);
-    write_microseconds(file, "ts", span->start - trace->origin);
-    write_microseconds(file, "dur", span->seconds);
-    fprintf(file, ",\"args\":{\"bytes\":%" PRIu64, span->bytes);
-    write_text(file, "pool", span->pool);
-    write_text(file, "note", span->note);
-    fputs("}}\n", file);
+
+    struct ump_json json = { .file = file, .compact = true };
+
+    fputc(',', file);
+    ump_json_open(&json, NULL, '{');
+    ump_json_string(&json, "ph", "X");
+    ump_json_int(&json, "pid", trace->owner);
+    ump_json_int(&json, "tid", span->track ? span->track : gettid());
+    ump_json_string(&json, "name", span->name);
+    ump_json_string(&json, "cat", span->category);
+    ump_json_real(&json, "ts", microseconds(span->start - trace->origin));
+    ump_json_real(&json, "dur", microseconds(span->seconds));
+    ump_json_open(&json, "args", '{');
+    ump_json_uint(&json, "bytes", span->bytes);
+    if (span->pool)
+        ump_json_string(&json, "pool", span->pool);
+    if (span->note)
+        ump_json_string(&json, "note", span->note);
+    ump_json_close(&json, '}');
+    ump_json_close(&json, '}');
     end_event(trace);
     pthread_mutex_unlock(&trace->lock);
 }

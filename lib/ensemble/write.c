@@ -1,6 +1,8 @@
 /* An ensemble's tallies as a table, CSV or JSON. */
 #include "ensemble/ensemble.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
@@ -8,24 +10,6 @@
 #include <string.h>
 
 #define BAR_WIDTH 40
-
-struct number {
-    char text[32];
-};
-
-/* The fewest digits that read back as the same double. */
-static struct number exact(double value, const char *missing)
-{
-    struct number number;
-
-    snprintf(number.text, sizeof number.text, "%s", missing);
-    for (int digits = 15; isfinite(value) && digits <= 17; digits++) {
-        snprintf(number.text, sizeof number.text, "%.*g", digits, value);
-        if (strtod(number.text, NULL) == value)
-            break;
-    }
-    return number;
-}
 
 static void write_printable(FILE *file, const char *text)
 {
@@ -74,12 +58,6 @@ static void write_plot(FILE *file, const struct ump_tally *tally)
         write_bar(file, label, tally->above, most, tally->count);
 }
 
-static void write_overflows(FILE *file, const struct ump_ensemble_info *info)
-{
-    for (size_t i = 0; i < ump_min(info->overflowed, UMP_OVERFLOWS_LISTED); i++)
-        fprintf(file, "%s%" PRIu64, i ? ", " : "", info->overflows[i]);
-}
-
 static void write_table(FILE *file, const struct ump_ensemble_info *info,
                         const struct ump_tally *tallies)
 {
@@ -89,7 +67,8 @@ static void write_table(FILE *file, const struct ump_ensemble_info *info,
     fprintf(file, " trial%s, seed %" PRIu64 "\n", info->trials == 1 ? "" : "s", info->seed);
     if (info->overflowed) {
         fprintf(file, "%" PRIu64 " overflowed and recorded nothing: ", info->overflowed);
-        write_overflows(file, info);
+        for (size_t i = 0; i < ump_min(info->overflowed, UMP_OVERFLOWS_LISTED); i++)
+            fprintf(file, "%s%" PRIu64, i ? ", " : "", info->overflows[i]);
         fputs(info->overflowed > UMP_OVERFLOWS_LISTED ? ", ...\n" : "\n", file);
     }
     for (const struct ump_tally *tally = tallies; tally < tallies + info->tally_count; tally++) {
@@ -129,14 +108,14 @@ static void write_csv_count(FILE *file, const char *name, const char *field, dou
                             double high, uint64_t count)
 {
     write_csv_name(file, name);
-    fprintf(file, ",%s,%s,%s,%" PRIu64 "\n", field, exact(low, "").text, exact(high, "").text,
-            count);
+    fprintf(file, ",%s,%s,%s,%" PRIu64 "\n", field, ump_real_text(low, UMP_EXACT_DIGITS).text,
+            ump_real_text(high, UMP_EXACT_DIGITS).text, count);
 }
 
 static void write_csv_real(FILE *file, const char *name, const char *field, double value)
 {
     write_csv_name(file, name);
-    fprintf(file, ",%s,,,%s\n", field, exact(value, "").text);
+    fprintf(file, ",%s,,,%s\n", field, ump_real_text(value, UMP_EXACT_DIGITS).text);
 }
 
 static void write_csv(FILE *file, const struct ump_ensemble_info *info,
@@ -165,43 +144,52 @@ static void write_csv(FILE *file, const struct ump_ensemble_info *info,
     }
 }
 
-static void write_json_bins(FILE *file, const struct ump_tally *tally)
+static void write_json_tally(struct ump_json *json, const struct ump_tally *tally)
 {
-    fprintf(file, ",\n      \"below\": %" PRIu64 ", \"above\": %" PRIu64 ",\n      \"edges\": [",
-            tally->below, tally->above);
-    for (uint32_t bin = 0; bin <= tally->bins; bin++)
-        fprintf(file, "%s%s", bin ? ", " : "", exact(ump_tally_edge(tally, bin), "null").text);
-    fputs("],\n      \"counts\": [", file);
-    for (uint32_t bin = 0; bin < tally->bins; bin++)
-        fprintf(file, "%s%" PRIu64, bin ? ", " : "", tally->counts[bin]);
-    fputc(']', file);
+    ump_json_open(json, NULL, '{');
+    ump_json_string(json, "name", tally->name);
+    ump_json_real(json, "resolution", tally->resolution);
+    ump_json_uint(json, "count", tally->count);
+    ump_json_uint(json, "rejected", tally->rejected);
+    ump_json_real(json, "mean", tally->mean);
+    ump_json_real(json, "variance", tally->variance);
+    ump_json_real(json, "min", tally->min);
+    ump_json_real(json, "max", tally->max);
+    if (tally->bins) {
+        ump_json_uint(json, "below", tally->below);
+        ump_json_uint(json, "above", tally->above);
+        ump_json_open_line(json, "edges", '[');
+        for (uint32_t bin = 0; bin <= tally->bins; bin++)
+            ump_json_real(json, NULL, ump_tally_edge(tally, bin));
+        ump_json_close(json, ']');
+        ump_json_open_line(json, "counts", '[');
+        for (uint32_t bin = 0; bin < tally->bins; bin++)
+            ump_json_uint(json, NULL, tally->counts[bin]);
+        ump_json_close(json, ']');
+    }
+    ump_json_close(json, '}');
 }
 
 static void write_json(FILE *file, const struct ump_ensemble_info *info,
                        const struct ump_tally *tallies)
 {
-    fputs("{\n  \"name\": ", file);
-    ump_write_json_string(file, info->name);
-    fprintf(file,
-            ",\n  \"seed\": %" PRIu64 ", \"trials\": %" PRIu64 ", \"finished\": %" PRIu64
-            ",\n  \"overflowed\": %" PRIu64 ", \"overflows\": [",
-            info->seed, info->trials, info->finished, info->overflowed);
-    write_overflows(file, info);
-    fputs("],\n  \"tallies\": [", file);
-    for (const struct ump_tally *tally = tallies; tally < tallies + info->tally_count; tally++) {
-        fprintf(file, "%s\n    {\n      \"name\": ", tally == tallies ? "" : ",");
-        ump_write_json_string(file, tally->name);
-        fprintf(file,
-                ",\n      \"resolution\": %s, \"count\": %" PRIu64 ", \"rejected\": %" PRIu64
-                ",\n      \"mean\": %s, \"variance\": %s, \"min\": %s, \"max\": %s",
-                exact(tally->resolution, "null").text, tally->count, tally->rejected,
-                exact(tally->mean, "null").text, exact(tally->variance, "null").text,
-                exact(tally->min, "null").text, exact(tally->max, "null").text);
-        if (tally->bins)
-            write_json_bins(file, tally);
-        fputs("\n    }", file);
-    }
-    fputs("\n  ]\n}\n", file);
+    struct ump_json json = { .file = file };
+
+    ump_json_open(&json, NULL, '{');
+    ump_json_string(&json, "name", info->name);
+    ump_json_uint(&json, "seed", info->seed);
+    ump_json_uint(&json, "trials", info->trials);
+    ump_json_uint(&json, "finished", info->finished);
+    ump_json_uint(&json, "overflowed", info->overflowed);
+    ump_json_open_line(&json, "overflows", '[');
+    for (size_t i = 0; i < ump_min(info->overflowed, UMP_OVERFLOWS_LISTED); i++)
+        ump_json_uint(&json, NULL, info->overflows[i]);
+    ump_json_close(&json, ']');
+    ump_json_open(&json, "tallies", '[');
+    for (uint32_t i = 0; i < info->tally_count; i++)
+        write_json_tally(&json, &tallies[i]);
+    ump_json_close(&json, ']');
+    ump_json_close(&json, '}');
 }
 
 ump_status ump_ensemble_write(const struct ump_ensemble *ensemble, enum ump_format format,

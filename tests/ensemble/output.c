@@ -57,9 +57,12 @@ CASE(json_has_null_for_what_is_missing, ON_HOST)
 {
     const char *json = text_of(small_run("x"), UMP_FORMAT_JSON);
 
-    assert_holds(json, "\"mean\": 1, \"variance\": 2.305, \"min\": -1, \"max\": 3,\n");
+    assert_holds(
+        json, "\"mean\": 1,\n      \"variance\": 2.305,\n      \"min\": -1,\n      \"max\": 3,\n");
     assert_holds(json, "\"edges\": [0, 0.5, 1, 1.5, 2],\n      \"counts\": [0, 2, 0, 1]\n");
-    assert_holds(json, "\"mean\": null, \"variance\": null, \"min\": null, \"max\": null\n");
+    assert_holds(
+        json,
+        "\"mean\": null,\n      \"variance\": null,\n      \"min\": null,\n      \"max\": null\n");
 }
 
 CASE(names_stay_text, ON_HOST)

@@ -1,5 +1,6 @@
 /* Text that the library writes. */
 #include "base/text.h"
+#include "base/json.h"
 
 #include "tests/support/check.h"
 
