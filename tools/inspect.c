@@ -10,25 +10,19 @@ struct request {
     bool dot, json;
 };
 
-static int parse(char **words, struct request *request)
+static struct request asked;
+
+static int take(int option, const char *value)
 {
-    for (bool options = true; *words; words++) {
-        if (options && !strcmp(*words, "--")) {
-            options = false;
-        } else if (options && !strcmp(*words, "--dot")) {
-            request->dot = true;
-        } else if (options && !strncmp(*words, "--dot=", strlen("--dot="))) {
-            request->dot = true;
-            request->pool = *words + strlen("--dot=");
-        } else if ((options && **words == '-') || request->path) {
-            return usage_error("inspect does not take %s", quoted(*words));
-        } else {
-            request->path = *words;
-        }
+    if (option == 'd') {
+        asked.dot = true;
+        asked.pool = value;
+    } else if (asked.path) {
+        return usage_error("inspect does not take %s", quoted(value));
+    } else {
+        asked.path = value;
     }
-    if (!request->path)
-        return usage_error("inspect needs a file");
-    return request->dot && request->json ? usage_error("choose --dot or --json") : EXIT_SUCCESS;
+    return 0;
 }
 
 static ump_status draw(const struct census *census, const char *name)
@@ -75,16 +69,21 @@ static void complain(const struct request *request, const char *why)
 
 static int run(char **words, bool json)
 {
-    struct request request = { .json = json };
     struct ump_archive archive;
 
-    if (parse(words, &request))
-        return EXIT_USAGE;
+    for (; *words; words++)
+        if (take(OPERAND, *words))
+            return EXIT_USAGE;
+    if (!asked.path)
+        return usage_error("inspect needs a file");
+    if (asked.dot && json)
+        return usage_error("choose --dot or --json");
+    asked.json = json;
 
-    const bool failed = ump_archive_open(&archive, request.path) || show(&archive, &request);
+    const bool failed = ump_archive_open(&archive, asked.path) || show(&archive, &asked);
 
     if (failed)
-        complain(&request, archive.why);
+        complain(&asked, archive.why);
     ump_archive_close(&archive);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -98,5 +97,7 @@ const struct command inspect_command = {
             "file cannot be read or is damaged.\n\n"
             "  --dot       draw the pools for Graphviz, if they have at most 1000 nodes\n"
             "  --dot=POOL  draw only that one\n",
+    .options = (const struct option[]){ { "dot", optional_argument, NULL, 'd' }, { 0 } },
+    .take = take,
     .run = run,
 };

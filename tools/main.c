@@ -57,48 +57,77 @@ static int print_version(bool json)
     return EXIT_SUCCESS;
 }
 
-/* Removes the common options from `words`. What follows "--" belongs to another program. */
-static struct flags take_flags(char **words)
+/*
+ * Reads the options after argv[0], and leaves optind at the first word that it did not take. With
+ * no command it stops at the subcommand's name, and with one at "--".
+ */
+static int parse(int argc, char **argv, const struct command *command, struct flags *flags)
 {
-    struct flags flags = { 0 };
-    char **kept = words;
+    enum {
+        HELP = 'h',
+        VERSION_ONLY = 256,
+        JSON,
+        COMMON = 3
+    };
+    struct option options[COMMON + MAX_COMMAND_OPTIONS + 1] = {
+        { "help", no_argument, NULL, HELP },
+        { "version", no_argument, NULL, VERSION_ONLY },
+        { "json", no_argument, NULL, JSON },
+    };
+    const struct option *own = command ? command->options : NULL;
+    int status = 0;
 
-    for (; *words && strcmp(*words, "--"); words++) {
-        if (!strcmp(*words, "--help") || !strcmp(*words, "-h"))
-            flags.help = true;
-        else if (!strcmp(*words, "--version"))
-            flags.version = true;
-        else if (!strcmp(*words, "--json"))
-            flags.json = true;
+    for (size_t i = 0; own && i < MAX_COMMAND_OPTIONS && own[i].name; i++)
+        options[COMMON + i] = own[i];
+    for (optind = 0; !status;) {
+        const char *word = argv[optind ? optind : 1];
+        const int option = getopt_long(argc, argv, command ? "-:h" : "+:h", options, NULL);
+
+        if (option == -1)
+            break;
+        if (option == HELP)
+            flags->help = true;
+        else if (option == VERSION_ONLY)
+            flags->version = true;
+        else if (option == JSON)
+            flags->json = true;
+        else if (!command)
+            status = usage_error("there is no option %s", quoted(word));
+        else if (option == '?' || !command->take)
+            status = usage_error("%s does not take %s", command->name, quoted(word));
+        else if (option == ':') /* its value is missing */
+            status = command->take(optopt, "");
         else
-            *kept++ = *words;
+            status = command->take(option, optarg);
     }
-    while (*words)
-        *kept++ = *words++;
-    *kept = NULL;
-    return flags;
+    return status;
 }
 
-static int dispatch(char **words)
+static int dispatch(int argc, char **argv)
 {
-    struct flags flags = take_flags(words);
+    struct flags flags = { 0 };
     const struct command *command = NULL;
 
-    for (size_t i = 0; *words && commands[i]; i++)
-        if (!strcmp(*words, commands[i]->name))
+    if (parse(argc, argv, NULL, &flags))
+        return EXIT_USAGE;
+    argc -= optind;
+    argv += optind;
+    for (size_t i = 0; *argv && commands[i]; i++)
+        if (!strcmp(*argv, commands[i]->name))
             command = commands[i];
-    if (*words && !command)
-        return usage_error("there is no %s %s", **words == '-' ? "option" : "subcommand",
-                           quoted(*words));
+    if (*argv && !command)
+        return usage_error("there is no subcommand %s", quoted(*argv));
+    if (command && parse(argc, argv, command, &flags))
+        return EXIT_USAGE;
     if (flags.help)
         return print_help(command);
     if (flags.version)
         return print_version(flags.json);
     if (!command)
         return usage_error("a subcommand is needed");
-    if (words[1] && !command->arguments)
-        return usage_error("%s does not take %s", command->name, quoted(words[1]));
-    return command->run(words + 1, flags.json);
+    if (argv[optind] && !command->arguments)
+        return usage_error("%s does not take %s", command->name, quoted(argv[optind]));
+    return command->run(argv + optind, flags.json);
 }
 
 int main(int argc, char **argv)
@@ -110,7 +139,7 @@ int main(int argc, char **argv)
     signal(SIGCHLD, SIG_DFL);
     json_out = (struct ump_json){ .file = stdout, .digits = 9 };
 
-    int status = dispatch(argv + (argc > 0));
+    int status = argc ? dispatch(argc, argv) : EXIT_USAGE;
 
     if (fflush(stdout) || ferror(stdout))
         die("cannot write the output");

@@ -19,45 +19,26 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
-/* The value of "--name VALUE" or "--name=VALUE", or NULL if **words is another option. */
-static const char *take_value(char ***words, const char *name)
+static int asked_repeats = 3;
+static double asked_timeout;
+
+static int take(int option, const char *value)
 {
-    size_t length = strlen(name);
-    const char *word = **words, *next = (*words)[1];
+    uint64_t repeats;
+    char *end;
 
-    if (strncmp(word, name, length) || (word[length] && word[length] != '='))
-        return NULL;
-    if (word[length])
-        return word + length + 1;
-    return next && strcmp(next, "--") ? *++*words : "";
-}
-
-static int parse(char **words, struct tuning *tuning)
-{
-    for (; *words && strcmp(*words, "--"); words++) {
-        const char *value = take_value(&words, "--repeats");
-        uint64_t repeats;
-        char *end;
-
-        if (value) {
-            if (!ump_text_number(ump_text_of(value), &repeats) || !repeats || repeats > MAX_REPEATS)
-                return usage_error("--repeats takes a number from 1 to %d, not %s", MAX_REPEATS,
-                                   quoted(value));
-            tuning->repeats = (int)repeats;
-            continue;
-        }
-        value = take_value(&words, "--timeout");
-        if (!value)
-            return usage_error("tune does not take %s; the command goes after --", quoted(*words));
-        tuning->timeout = strtod(value, &end);
-        if (*end || !(tuning->timeout > 0 && tuning->timeout < 1e9))
-            return usage_error("--timeout takes a number of seconds above 0, not %s",
+    if (option == OPERAND)
+        return usage_error("tune does not take %s; the command goes after --", quoted(value));
+    if (option == 'r') {
+        if (!ump_text_number(ump_text_of(value), &repeats) || !repeats || repeats > MAX_REPEATS)
+            return usage_error("--repeats takes a number from 1 to %d, not %s", MAX_REPEATS,
                                quoted(value));
+        asked_repeats = (int)repeats;
+        return 0;
     }
-    if (!*words || !words[1])
-        return usage_error("tune needs a command, as in: umpool tune -- ./program");
-    tuning->words = words + 1;
-    tuning->command = command_line(tuning->words);
+    asked_timeout = strtod(value, &end);
+    if (*end || !(asked_timeout > 0 && asked_timeout < 1e9))
+        return usage_error("--timeout takes a number of seconds above 0, not %s", quoted(value));
     return 0;
 }
 
@@ -240,9 +221,12 @@ static int run(char **words, bool json)
     static struct tuning tuning;
     static char *policy, *backend; /* the user's */
 
-    tuning.repeats = 3;
-    if (parse(words, &tuning))
-        return EXIT_USAGE;
+    if (!*words)
+        return usage_error("tune needs a command, as in: umpool tune -- ./program");
+    tuning.repeats = asked_repeats;
+    tuning.timeout = asked_timeout;
+    tuning.words = words;
+    tuning.command = command_line(words);
     policy = saved_variable(POLICY);
     backend = saved_variable(BACKEND);
     list_candidates(&tuning, policy, backend);
@@ -273,5 +257,9 @@ const struct command tune_command = {
             "Every run must do the whole work, so leave out any checkpoint.\n\n"
             "  --repeats N  timed runs of each setting, after one warm-up (default 3)\n"
             "  --timeout S  fail a run that takes more than S seconds (default: no limit)\n",
+    .options = (const struct option[]){ { "repeats", required_argument, NULL, 'r' },
+                                        { "timeout", required_argument, NULL, 't' },
+                                        { 0 } },
+    .take = take,
     .run = run,
 };
