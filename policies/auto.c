@@ -99,7 +99,7 @@ static void for_unseen_host(const struct ump_facts *facts, struct ump_plan *plan
         follow(ump_policy_demand, "it is on the GPU, but for a few pages", facts, plan);
 }
 
-void ump_policy_auto(const struct ump_facts *facts, struct ump_plan *plan)
+UMP_DEFINE_POLICY(auto)
 {
     bool fits = facts->bytes <= facts->room;
 

@@ -1,7 +1,7 @@
 /* demand: no hints. A baseline, and right for sparse touches. */
 #include "policies/policies.h"
 
-void ump_policy_demand(const struct ump_facts *facts, struct ump_plan *plan)
+UMP_DEFINE_POLICY(demand)
 {
     (void)facts;
     *plan = (struct ump_plan){ .like = "demand", .why = "only what is touched travels" };

@@ -1,7 +1,7 @@
 /* prefetch: for a host and a GPU that take turns. */
 #include "policies/policies.h"
 
-void ump_policy_prefetch(const struct ump_facts *facts, struct ump_plan *plan)
+UMP_DEFINE_POLICY(prefetch)
 {
     (void)facts;
     *plan = (struct ump_plan){ .move = UMP_MOVE_ALL,

@@ -1,7 +1,7 @@
 /* read-mostly: for look-up structures, of which both sides keep a copy. */
 #include "policies/policies.h"
 
-void ump_policy_read_mostly(const struct ump_facts *facts, struct ump_plan *plan)
+UMP_DEFINE_POLICY(read_mostly)
 {
     bool launch = facts->event == UMP_EVENT_LAUNCH, writes = facts->access & UMP_WRITE;
 

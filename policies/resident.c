@@ -1,7 +1,7 @@
 /* resident: for long GPU phases. The host fetches only the pages that it touches. */
 #include "policies/policies.h"
 
-void ump_policy_resident(const struct ump_facts *facts, struct ump_plan *plan)
+UMP_DEFINE_POLICY(resident)
 {
     *plan = (struct ump_plan){
         .prefer = UMP_PREFER_DEVICE,

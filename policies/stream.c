@@ -1,7 +1,7 @@
 /* stream: for a host turn at every step, and for pools larger than the GPU. */
 #include "policies/policies.h"
 
-void ump_policy_stream(const struct ump_facts *facts, struct ump_plan *plan)
+UMP_DEFINE_POLICY(stream)
 {
     *plan = (struct ump_plan){ .move = UMP_MOVE_ALL, .like = "stream" };
     if (facts->event == UMP_EVENT_HOST) {

@@ -8,49 +8,46 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define BUILT_IN 7
+#define MAX_POLICIES 64
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
-struct entry {
-    char name[32];
-    ump_policy_function decide;
-};
-
 /* Outside the runtime, so that registering does not read the environment. Entries never change. */
-static struct entry entries[64] = {
-    { "auto", ump_policy_auto },
-    { "demand", ump_policy_demand },
-    { "prefetch", ump_policy_prefetch },
-    { "resident", ump_policy_resident },
-    { "read-mostly", ump_policy_read_mostly },
-    { "zero-copy", ump_policy_zero_copy },
-    { "stream", ump_policy_stream },
-};
-static _Atomic size_t entry_count = BUILT_IN;
+static struct ump_named_policy registered[MAX_POLICIES];
+static _Atomic size_t registered_count;
 UMP_PROCESS_LOCK(adding);
 
-static const struct entry *find(struct ump_text name)
+/* The built-in policies come first. NULL past the end. */
+static const struct ump_named_policy *entry_at(size_t index)
 {
-    for (size_t i = 0, count = entry_count; i < count; i++)
-        if (ump_text_is(name, entries[i].name))
-            return &entries[i];
-    return NULL;
+    if (index < ump_built_in_policy_count)
+        return &ump_built_in_policies[index];
+    index -= ump_built_in_policy_count;
+    return index < registered_count ? &registered[index] : NULL;
+}
+
+static const struct ump_named_policy *find(struct ump_text name)
+{
+    const struct ump_named_policy *entry = entry_at(0);
+
+    for (size_t i = 1; entry && !ump_text_is(name, entry->name); i++)
+        entry = entry_at(i);
+    return entry;
 }
 
 static ump_status add(const char *name, ump_policy_function decide)
 {
-    const struct entry *known = find(ump_text_of(name));
+    const struct ump_named_policy *known = find(ump_text_of(name));
 
     if (known && known->decide == decide)
         return UMP_OK;
     if (known)
         return ump_fail(UMP_ERR_INVALID, "there is already a policy named '%s'", known->name);
-    if (entry_count == UMP_COUNT(entries))
-        return ump_fail(UMP_ERR_FULL, "no room for policy '%s': there are %zu already", name,
-                        UMP_COUNT(entries));
-    memcpy(entries[entry_count].name, name, strlen(name) + 1);
-    entries[entry_count].decide = decide;
-    entry_count++;
+    if (ump_built_in_policy_count + registered_count == MAX_POLICIES)
+        return ump_fail(UMP_ERR_FULL, "no room for policy '%s': there are %d already", name,
+                        MAX_POLICIES);
+    memcpy(registered[registered_count].name, name, strlen(name) + 1);
+    registered[registered_count].decide = decide;
+    registered_count++;
     return UMP_OK;
 }
 
@@ -61,7 +58,7 @@ ump_status ump_policy_register(const char *name, ump_policy_function decide)
 
     size_t length = strspn(name, NAME_CHARACTERS);
 
-    if (!length || name[length] || length >= sizeof entries->name)
+    if (!length || name[length] || length >= sizeof registered->name)
         return ump_fail(UMP_ERR_INVALID,
                         "policy name '%s' must be 1 to 31 letters, digits, '-' or '_'", name);
     pthread_mutex_lock(&adding);
@@ -72,12 +69,14 @@ ump_status ump_policy_register(const char *name, ump_policy_function decide)
 
 const char *ump_policy_name(size_t index)
 {
-    return index < entry_count ? entries[index].name : NULL;
+    const struct ump_named_policy *entry = entry_at(index);
+
+    return entry ? entry->name : NULL;
 }
 
 ump_policy_function ump_policy_find(const char *name)
 {
-    const struct entry *entry = find(ump_text_of(name));
+    const struct ump_named_policy *entry = find(ump_text_of(name));
 
     return entry ? entry->decide : NULL;
 }
@@ -88,8 +87,8 @@ static ump_status require_known(const char *pool, const char *source, struct ump
 
     if (!name.length || find(name))
         return UMP_OK;
-    for (size_t i = 0; i < entry_count; i++)
-        ump_text_list_add(names, sizeof names, entries[i].name);
+    for (size_t i = 0; entry_at(i); i++)
+        ump_text_list_add(names, sizeof names, entry_at(i)->name);
     return ump_fail(UMP_ERR_OPTION, "pool '%s': %s has '%.*s', but the policies are %s", pool,
                     source, UMP_TEXT_ARGS(name), names);
 }
@@ -105,10 +104,10 @@ ump_status ump_registry_choose(const char *rules, const char *pool, const char *
     if (status)
         return status;
 
-    const struct entry *entry = find(wanted.length ? wanted : ump_text_of(asked));
+    const struct ump_named_policy *entry = find(wanted.length ? wanted : ump_text_of(asked));
 
     if (!entry)
-        entry = &entries[0];
+        entry = &ump_built_in_policies[0];
     *decide = entry->decide;
     *name = entry->name;
     return UMP_OK;

@@ -75,7 +75,8 @@ broken_links() {
 
 unlisted_policies() {
     local name
-    sed -n 's/^    { "\([a-z-]*\)", ump_policy_.*/\1/p' "$top_srcdir/lib/memory/registry.c" >names
+    sed -n 's|^policy_sources .* policies/\(.*\)\.c$|\1|p' "$top_srcdir/policies/Makefile.inc" |
+        tr _ - >names
     grep -qx auto names || return
     while read -r name; do
         grep -q "^| \`$name\` |" "$docs/policies.md" || echo "$name"
