@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Optional
 from urllib.parse import quote
 
-from plots import ratio_plot, size_plot
 from results import BadReport, Group, read_report
 from tables import introduction, section
 from wording import printable
@@ -14,6 +13,8 @@ from wording import printable
 
 def draw(group: Group, card: str, folder: Path) -> list[str]:
     """Returns the paths of the group's plots."""
+    from plots import ratio_plot, size_plot  # here, so that tables need no matplotlib
+
     folder.mkdir(parents=True, exist_ok=True)
     paths = []
     for kind, svg in (("ratios", ratio_plot(group, card)), ("sizes", size_plot(group, card))):
@@ -51,6 +52,8 @@ def main() -> None:
             output.write(text)
     except BadReport as error:
         sys.exit(f"figures: {options.report}: {error}")
+    except ImportError as error:
+        sys.exit(f"figures: --plots needs matplotlib, which {sys.executable} lacks: {error}")
     except OSError as error:
         sys.exit(f"figures: {error}")
 

@@ -3,13 +3,15 @@
 # shellcheck source=tests/examples/tap.sh
 source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
 
-if ! command -v python3 >/dev/null; then
-    echo "1..0 # SKIP there is no python3"
+# Debian's python3-matplotlib serves this interpreter, which need not be the first on the PATH.
+python=/usr/bin/python3
+if ! "$python" -c 'import matplotlib' 2>/dev/null; then
+    echo "1..0 # SKIP there is no python3-matplotlib"
     exit
 fi
 
 figures() {
-    python3 -B "$top_srcdir/bench/figures" "$@"
+    "$python" -B "$top_srcdir/bench/figures" "$@"
 }
 
 cat >report.json <<'JSON'
@@ -25,8 +27,8 @@ cat >report.json <<'JSON'
   {"group": "../up", "case": "idle", "unit": "ms", "value": {"median": 0},
    "baseline_name": "idle too", "baseline": {"median": 0}},
   {"group": "../up", "case": "rest", "skipped": "no *GPU*"},
-  {"group": "worth", "case": "1000 nodes / GPU", "unit": "ms", "value": {"median": 0.01}},
-  {"group": "worth", "case": "100000 nodes / GPU", "unit": "ms", "value": {"median": 1}},
+  {"group": "worth", "case": "1000 nodes / _$GPU^$", "unit": "ms", "value": {"median": 0.01}},
+  {"group": "worth", "case": "100000 nodes / _$GPU^$", "unit": "ms", "value": {"median": 1}},
   {"group": "worth", "case": "1000 nodes, break-even against one thread", "skipped": "behind"},
   {"group": "worth", "case": "100000 nodes, break-even against one thread", "unit": "steps",
    "value": {"median": 3}}]}
@@ -52,16 +54,23 @@ tables_keep_text() {
 
 plots_are_to_scale() {
     exits 0 figures report.json --plots 'my plots' &&
-        has_lines '![odd](my%20plots/..%252Fup-ratios.svg)' && python3 - <<'PYTHON'
+        has_lines '![odd](my%20plots/..%252Fup-ratios.svg)' && "$python" - <<'PYTHON'
 from xml.etree import ElementTree
 plot = ElementTree.parse("my plots/..%2Fup-ratios.svg")
-assert "a|b </text>" in [text.text for text in plot.findall("{*}text")]
-_, win, loss = plot.findall("{*}rect")
-x, width = float(win.get("x")), float(win.get("width"))
-assert abs(x + width - float(loss.get("x"))) < 0.2 and abs(width - 2 * float(loss.get("width"))) < 0.2
-small, large = ElementTree.parse("my plots/worth-sizes.svg").findall("{*}circle")
-assert float(small.get("cx")) < float(large.get("cx")) and float(small.get("cy")) > float(large.get("cy"))
+assert "a|b </text>" in [text.text for text in plot.findall(".//{*}text")]
+win, loss = ([float(x) for x in plot.find(f".//*[@id='bar{i}']/{{*}}path").get("d").split()[1:5:3]] for i in (0, 1))
+assert abs(win[1] - loss[0]) < 0.2 and abs(win[1] - win[0] - 2 * (loss[1] - loss[0])) < 0.2
+plot = ElementTree.parse("my plots/worth-sizes.svg")
+assert "_$GPU^$" in [text.text for text in plot.findall(".//{*}text")]
+small, large = plot.findall(".//*[@id='line0']//{*}use")
+assert float(small.get("x")) < float(large.get("x")) and float(small.get("y")) > float(large.get("y"))
 PYTHON
+}
+
+plots_are_reproducible() {
+    echo 'axes.facecolor: red' >red.rc
+    exits 0 figures report.json --plots first &&
+        MATPLOTLIBRC=red.rc exits 0 figures report.json --plots second && diff -r first second
 }
 
 only_the_named_group() {
@@ -82,6 +91,7 @@ refuses_edit() {
 check "tables hold the figures" tables_hold_the_figures
 check "tables keep text as text" tables_keep_text
 check "plots are to scale, and keep text as text" plots_are_to_scale
+check "plots are reproducible" plots_are_reproducible
 check "only the named group" only_the_named_group
 check "the benchmark's own report" reads_the_benchmark
 check "an unknown group" refuses 1 "no group 'nope'" figures report.json nope
