@@ -17,7 +17,7 @@
 #define MOST_NAMES 100
 #define NOT_REGULAR (-1) /* beside errno's values */
 
-static ump_status cannot_write(const char *what, const char *path, int error)
+ump_status ump_cannot_write(const char *what, const char *path, int error)
 {
     const char *cause = error == NOT_REGULAR ? "it is not a regular file"
                         : error == ENOSPC    ? "the disk is full"
@@ -72,7 +72,7 @@ void ump_atomic_file_discard(struct ump_atomic_file *file)
 static ump_status give_up(struct ump_atomic_file *file, int error)
 {
     ump_atomic_file_discard(file);
-    return cannot_write(file->what, file->path, error);
+    return ump_cannot_write(file->what, file->path, error);
 }
 
 struct proc_path {
@@ -282,7 +282,7 @@ static ump_status acquire(struct ump_lock_file *lock, const char *what, const ch
     for (;;) {
         lock->fd = open(lock->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
         if (lock->fd < 0)
-            return cannot_write(what, path, errno);
+            return ump_cannot_write(what, path, errno);
 
         int error = flock(lock->fd, LOCK_EX | LOCK_NB) ? errno : 0;
 
@@ -310,7 +310,7 @@ ump_status ump_lock_file_take(struct ump_lock_file *lock, const char *what, cons
     free(target);
     if (error) {
         lock->path = NULL;
-        return cannot_write(what, path, error);
+        return ump_cannot_write(what, path, error);
     }
 
     ump_status status = acquire(lock, what, path);

@@ -38,6 +38,9 @@ void ump_atomic_file_discard(struct ump_atomic_file *file);
 /* Open, append and commit. */
 ump_status ump_replace_file(const char *what, const char *path, const void *data, size_t bytes);
 
+/* Fails with "cannot write the WHAT 'PATH': " and errno's cause. */
+ump_status ump_cannot_write(const char *what, const char *path, int error);
+
 /*
  * Keeps other processes from using a file. The lock is on PATH.umpool-lock, since the file itself
  * is replaced at each save. The operating system releases it if the process dies.
