@@ -85,7 +85,7 @@ static ump_status join(MPI_Comm comm, bool this_machine, struct group *group,
 
     if (code != MPI_SUCCESS)
         return ump_peers_failure_(UMP_ERR_IO, cause_of(group, code));
-    *peers = (struct ump_peers_){ sizeof *peers, 0, 0, group, send_to, probe, receive };
+    *peers = (struct ump_peers_){ 0, 0, group, send_to, probe, receive };
     MPI_Comm_rank(group->comm, &peers->rank);
     MPI_Comm_size(group->comm, &peers->count);
     return UMP_OK;

@@ -13,8 +13,7 @@ command_sources = tools/main.c tools/command.h \
 ## The library does not export its text routines or its reader of files, so the command and the
 ## benchmark link their own copy.
 noinst_LTLIBRARIES += tools/libtext.la
-tools_libtext_la_SOURCES = lib/base/text.c lib/base/json.c lib/base/bytes.c \
-	lib/save/archive.c lib/save/table.c
+tools_libtext_la_SOURCES = lib/base/text.c lib/base/json.c lib/base/bytes.c lib/save/archive.c
 
 if HAVE_CUDA
 command_kernels =

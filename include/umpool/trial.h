@@ -17,7 +17,7 @@ struct ump_trial {
     struct ump_view view;     /**< of the private pool, for the list primitives; it has no bitmap */
 
     const struct ump_batch_ *batch_;
-    char *near_;
+    char *shared_;
     uint32_t thread_;
     struct ump_trial_slots_ slots_;
     uint32_t mute_, recorded_; /* a bool takes a GPU more steps */
@@ -114,7 +114,7 @@ UMP_ALWAYS_INLINE_ bool ump_to_units_(struct ump_trial *trial, uint32_t tally, d
     const double scaled = value * rule->scale;
 
     if (!ump_fits_int64_(scaled)) {
-        ump_count_(trial->batch_, trial->near_, rule->first_word + UMP_TALLY_REJECTED_);
+        ump_count_(trial->batch_, trial->shared_, rule->first_word + UMP_TALLY_REJECTED_);
         return false;
     }
     *units = llrint(scaled);
@@ -126,7 +126,7 @@ UMP_ALWAYS_INLINE_ void ump_record_int(struct ump_trial *trial, uint32_t tally, 
 {
     if (ump_may_record_(trial, tally) &&
         (trial->batch_->tally[tally].whole || ump_to_units_(trial, tally, (double)value, &value)))
-        ump_add_value_(trial->batch_, trial->near_, trial->thread_, tally, value);
+        ump_add_value_(trial->batch_, trial->shared_, trial->thread_, tally, value);
 }
 
 /** The same for a real. NaN or an infinity fails the run, once it has finished. */
@@ -138,9 +138,9 @@ UMP_ALWAYS_INLINE_ void ump_record_real(struct ump_trial *trial, uint32_t tally,
         return;
     if (trial->batch_->first_real[tally] && ump_exponent_of_(value) != 2047 &&
         (!ump_fits_int64_(value) || (double)(int64_t)value != value))
-        ump_add_real_(trial->batch_, trial->near_, tally, value);
+        ump_add_real_(trial->batch_, trial->shared_, tally, value);
     else if (ump_to_units_(trial, tally, value, &units))
-        ump_add_value_(trial->batch_, trial->near_, trial->thread_, tally, units);
+        ump_add_value_(trial->batch_, trial->shared_, trial->thread_, tally, units);
 }
 
 #include <umpool/detail/trials.h>

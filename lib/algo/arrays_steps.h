@@ -1,8 +1,7 @@
 /* Moves columns between nodes and arrays that are on the same side. */
 #pragma once
 
-#include "algo/bytes.h"
-#include "algo/elements.h"
+#include "algo/steps.h"
 #include "launch/step.h"
 #include <umpool/arrays.h>
 

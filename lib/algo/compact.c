@@ -1,4 +1,4 @@
-/* Compaction. All that can be refused is, before the first write. */
+/* Compaction. Everything that can fail is checked before the first write. */
 #include "algo/compact_steps.h"
 #include "algo/freshness.h"
 #include "launch/prefix.h"
@@ -26,7 +26,7 @@ struct work {
     size_t to_rewrite, to_check;
     bool wants_moves;
     struct ump_moves *moves;
-    ump_status refusal; /* the task is not told, so that the order stays good */
+    ump_status refusal; /* kept from the task, which would invalidate the order */
 };
 
 static void lay_out(struct ump_task *task, void *data)
@@ -54,7 +54,8 @@ static unsigned use_of(const struct ump_task *task, const struct ump_pool *pool)
     return use;
 }
 
-static void aim_at(struct compaction *c, const struct ump_task *task, const struct ump_link *link)
+static void select_link(struct compaction *c, const struct ump_task *task,
+                        const struct ump_link *link)
 {
     c->holders = task->view[use_of(task, link->holder)];
     c->offset = link->offset;
@@ -67,7 +68,7 @@ static ump_status check_link(struct ump_task *task, struct compaction *c,
     struct ump_runner *runner = &task->runner;
     struct bad_link bad = { .holder = UINT32_MAX };
 
-    aim_at(c, task, link);
+    select_link(c, task, link);
     ump_step_send(runner, c->bad, &bad, sizeof bad);
     ump_step(runner, &compact_check_links, c->holders.slots, c);
     if (!ump_step_fetch(runner, &bad, c->bad, sizeof bad) || bad.holder == UINT32_MAX)
@@ -114,9 +115,9 @@ static void plan_moves(struct ump_runner *runner, struct compaction *c, void *pr
         return;
     }
     ump_step_copy(runner, c->source, c->order.nth_, c->order.length * sizeof *c->source);
-    ump_step(runner, &compact_flag_strays, slots, c);
+    ump_step(runner, &compact_flag_unlisted, slots, c);
     ump_prefix_sum(runner, c->counts, slots, prefix_scratch);
-    ump_step(runner, &compact_place_strays, slots, c);
+    ump_step(runner, &compact_place_unlisted, slots, c);
 }
 
 /* With no map, the caller could not mend the head and the tail of a list that only it knows. */
@@ -134,7 +135,7 @@ static ump_status refuse_unknown_lists(struct ump_task *task, struct work *work)
     ump_step_send(runner, c->loose, &loose, sizeof loose);
     ump_step(runner, &compact_mark_followed, c->view.slots, c);
     for (size_t i = 0; i < work->to_rewrite; i++) {
-        aim_at(c, task, &work->links[i]);
+        select_link(c, task, &work->links[i]);
         ump_step(runner, &compact_mark_declared, c->holders.slots, c);
     }
     ump_step(runner, &compact_find_loose_ends, c->view.slots, c);
@@ -169,7 +170,7 @@ static void move(struct ump_task *task, struct work *work)
 
     ump_task_changed(task);
     for (size_t i = 0; i < work->to_rewrite; i++) {
-        aim_at(c, task, &work->links[i]);
+        select_link(c, task, &work->links[i]);
         ump_step(runner, &compact_rewrite_links, c->holders.slots, c);
     }
     ump_step(runner, &compact_heads, c->order.lists, c);
@@ -233,7 +234,7 @@ static ump_status find_links(struct ump_task *task, struct work *work)
     return UMP_OK;
 }
 
-/* The call ends the life of pointers into those pools, and so of such an array. */
+/* Compaction invalidates pointers into those pools, so the array of heads must not lie in one. */
 static ump_status check_heads(const struct ump_task *task)
 {
     for (const struct ump_use *use = task->uses.use; task->order && use->pool; use++)

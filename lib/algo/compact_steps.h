@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "algo/heads.h"
+#include "algo/steps.h"
 #include "launch/step.h"
 
 struct bad_link {
@@ -27,7 +27,7 @@ struct compaction {
     ump_ref *source; /* the old ref, by the new less 1 */
     uint32_t live;
 
-    /* The same memory, in turn */
+    /* These share memory, as they are needed at different times */
     uint32_t *counts;
     char *copy;
 
@@ -70,13 +70,13 @@ UMP_STEP(compact_describe_link, struct compaction, c, only)
     bad->to = *ump_view_link_(c->holders, bad->holder, bad->offset);
 }
 
-/* One index more than the bitmap has words. */
+/* Runs for one index more than the bitmap has words. */
 UMP_STEP(compact_count, struct compaction, c, word)
 {
     c->counts[word] = (uint64_t)word * 32 < c->view.slots ? ump_count_bits(c->view.live[word]) : 0;
 }
 
-UMP_STEP(compact_flag_strays, struct compaction, c, slot)
+UMP_STEP(compact_flag_unlisted, struct compaction, c, slot)
 {
     const bool live = ump_view_live(c->view, slot);
     const uint32_t rank = live ? ump_order_view_rank(c->order, slot) : UMP_NO_RANK;
@@ -85,7 +85,7 @@ UMP_STEP(compact_flag_strays, struct compaction, c, slot)
     c->counts[slot] = live && rank == UMP_NO_RANK;
 }
 
-UMP_STEP(compact_place_strays, struct compaction, c, slot)
+UMP_STEP(compact_place_unlisted, struct compaction, c, slot)
 {
     if (c->moved[slot] == UMP_NIL && ump_view_live(c->view, slot)) {
         const uint32_t index = c->order.length + c->counts[slot];
@@ -95,7 +95,7 @@ UMP_STEP(compact_place_strays, struct compaction, c, slot)
     }
 }
 
-/* With no strays, a live node's rank needs no random access to confirm it. */
+/* With no unlisted nodes, a live node's rank needs no random access to confirm it. */
 UMP_STEP(compact_map_ranks, struct compaction, c, slot)
 {
     c->moved[slot] = ump_view_live(c->view, slot) ? c->order.rank_[slot] + 1 : UMP_NIL;
@@ -106,14 +106,14 @@ UMP_INLINE_ ump_ref moved(const struct compaction *c, ump_ref old)
     return old < c->view.slots ? c->moved[old] : UMP_NIL;
 }
 
-UMP_INLINE_ bool is_stray(const struct compaction *c, ump_ref slot)
+UMP_INLINE_ bool is_unlisted(const struct compaction *c, ump_ref slot)
 {
     return c->moved[slot] > c->order.length;
 }
 
 UMP_STEP(compact_mark_followed, struct compaction, c, slot)
 {
-    if (is_stray(c, slot) && ump_view_live(c->view, ump_view_next(c->view, slot)))
+    if (is_unlisted(c, slot) && ump_view_live(c->view, ump_view_next(c->view, slot)))
         c->followed[ump_view_next(c->view, slot)] = true;
 }
 
@@ -125,7 +125,7 @@ UMP_STEP(compact_mark_declared, struct compaction, c, slot)
 
 UMP_STEP(compact_find_loose_ends, struct compaction, c, slot)
 {
-    if (!is_stray(c, slot) || c->declared[slot])
+    if (!is_unlisted(c, slot) || c->declared[slot])
         return;
     if (!c->followed[slot])
         ump_atomic_min_u32(&c->loose->head, slot);

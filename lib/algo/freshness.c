@@ -2,7 +2,6 @@
 
 #include "algo/freshness_steps.h"
 #include "algo/rank.h"
-#include "algo/weave.h"
 
 struct doubts {
     bool links, heads; /* they may have changed */
@@ -49,7 +48,7 @@ static ump_status compare(struct ump_task *task, void *data)
     c->view = task->view[0];
     c->order = task->arrays;
     ump_step_zero(runner, c->differs, sizeof differs);
-    if (c->links_too && ump_covers_much(task))
+    if (c->links_too && ump_order_is_dense(task))
         ump_step(runner, &compare_links_by_slot, c->order.slots_, c);
     else if (c->links_too)
         ump_step(runner, &compare_links_by_rank, c->order.length, c);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algo/heads.h"
+#include "algo/steps.h"
 #include "launch/step.h"
 
 struct comparison {

@@ -72,7 +72,7 @@ static bool sort_by_digit(const struct ump_job_ *job, struct ump_pairs from, str
                           unsigned shift)
 {
     const struct ump_radix_args *args = job->arguments;
-    const struct pass pass = { from, to, args->radix.room, job->end_word, shift };
+    const struct pass pass = { from, to, args->radix.scratch, job->end_word, shift };
     const size_t parts = ump_ceil_div(pass.count, PART);
 
     ump_each_part(count_part, &pass, parts, job->serial);

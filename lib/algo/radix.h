@@ -9,12 +9,12 @@ struct ump_pairs {
 
 struct ump_radix {
     struct ump_pairs pairs, spare;
-    void *room; /* of ump_radix_scratch_bytes(count) bytes */
+    void *scratch; /* of ump_radix_scratch_bytes(count) bytes */
 };
 
 struct ump_radix_args {
     struct ump_radix radix;
-    size_t room_bytes;
+    size_t scratch_bytes;
     unsigned bits;
     bool ends_in_spare; /* as it does by itself, after an odd number of passes of 8 bits */
 };
@@ -24,8 +24,7 @@ UMP_GPU_ENTRY(radix_sort);
 #ifndef __CUDACC__
 size_t ump_radix_scratch_bytes(size_t count);
 
-/* Sorts by keys below 2^bits. It may exchange `pairs` and `spare`, to leave the result in `pairs`.
- */
+/* Sorts by keys below 2^bits. It may swap `pairs` and `spare`, so the result is in `pairs`. */
 void ump_radix_sort(struct ump_runner *runner, struct ump_radix *radix, size_t count,
                     unsigned bits);
 

@@ -1,11 +1,137 @@
-/* Builds an order. rank_steps.h has the method. */
+/* Builds an order. rank_steps.h explains the method. */
 #include "algo/rank.h"
 
-#include "algo/damage.h"
-#include "algo/invert.h"
 #include "algo/rank_steps.h"
 #include "algo/task.h"
 #include "launch/prefix.h"
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define fail_damaged(task, format, ...)                                                    \
+    ump_pool_fail((task)->runner.pool, UMP_ERR_CORRUPT, "%s: " format, (task)->party.name, \
+                  __VA_ARGS__)
+
+/* On the host. `visitor` is 1 + the list that has been through a node, or 0. */
+struct host_lists {
+    struct ump_view view; /* only its bitmap */
+    ump_ref *links;
+    uint32_t *visitor;
+    struct ump_heads heads;
+};
+
+static ump_status check_list(struct ump_task *task, const struct host_lists *e, uint32_t list)
+{
+    for (ump_ref at = ump_head_of(&e->heads, list), from = UMP_NIL; at;
+         from = at, at = e->links[at]) {
+        const char *fault = ump_view_live(e->view, at)                ? NULL
+                            : at > task->runner.pool->slots.max_nodes ? "out of range"
+                                                                      : "free";
+
+        if (fault && from)
+            return fail_damaged(task, "ref %" PRIu32 " links to ref %" PRIu32 ", which is %s", from,
+                                at, fault);
+        if (fault)
+            return fail_damaged(task,
+                                "the head of list %" PRIu32 " is ref %" PRIu32 ", which is %s",
+                                list, at, fault);
+        if (e->visitor[at] == list + 1)
+            return fail_damaged(
+                task, "list %" PRIu32 " has a cycle: ref %" PRIu32 " links back to ref %" PRIu32,
+                list, from, at);
+        if (e->visitor[at])
+            return fail_damaged(task,
+                                "lists %" PRIu32 " and %" PRIu32 " share a tail from ref %" PRIu32,
+                                e->visitor[at] - 1, list, at);
+        e->visitor[at] = list + 1;
+    }
+    return UMP_OK;
+}
+
+/* NULL if out of memory, or after a CUDA error. */
+static void *fetch_copy(struct ump_task *task, const void *from, size_t bytes)
+{
+    void *copy = malloc(bytes + 1);
+
+    if (copy && ump_step_fetch(&task->runner, copy, from, bytes))
+        return copy;
+    free(copy);
+    return NULL;
+}
+
+static size_t bitmap_bytes(uint32_t slots)
+{
+    return ump_ceil_div(slots, 32) * sizeof(uint32_t);
+}
+
+/*
+ * Walks a host copy of lists that are known to be damaged, and fails with a message that names the
+ * faulty node. Both pointers are on the task's side.
+ */
+static ump_status diagnose_damage(struct ump_task *task, const ump_ref *links,
+                                  const struct ump_heads *heads)
+{
+    const uint32_t slots = task->view[0].slots;
+    uint32_t *owners =
+        heads->live ? fetch_copy(task, heads->live, bitmap_bytes(heads->count)) : NULL;
+    const struct host_lists e = {
+        .view = { .live = fetch_copy(task, task->view[0].live, bitmap_bytes(slots)),
+                  .slots = slots },
+        .links = fetch_copy(task, links, slots * sizeof *links),
+        .visitor = calloc(slots + (size_t)1, sizeof *e.visitor),
+        .heads = { fetch_copy(task, heads->base,
+                              (size_t)(heads->count - 1) * heads->stride + sizeof(struct ump_list)),
+                   owners, heads->stride, heads->count },
+    };
+    ump_status status = UMP_OK;
+
+    if (e.view.live && e.links && e.visitor && e.heads.base && (owners || !heads->live))
+        for (uint32_t list = 0; list < heads->count && !status; list++)
+            status = check_list(task, &e, list);
+    free(owners);
+    free(e.view.live);
+    free(e.links);
+    free(e.visitor);
+    free(e.heads.base);
+    if (status || task->runner.error)
+        return status;
+    return fail_damaged(task, "%s", "a list is damaged, and there is no memory to find where");
+}
+
+/* Beyond these, the extra passes and the zeroing cost more than they save. */
+#define MOST_WINDOWS 32
+#define MOST_SLOTS_A_NODE 8
+
+static size_t count_windows(const struct ump_task *task)
+{
+    const size_t slots = task->view[0].slots;
+
+    if (!task->runner.on_gpu || task->arrays.length < slots / MOST_SLOTS_A_NODE)
+        return 1;
+
+    const size_t window_bytes =
+        ump_max((size_t)task->runner.pool->device->traits.cache_bytes / 2, 1);
+    const size_t windows = ump_ceil_div(slots * sizeof(uint32_t), window_bytes);
+
+    return windows <= MOST_WINDOWS ? windows : 1;
+}
+
+/*
+ * A GPU that evicts a partly written 32-byte sector from its cache must read the sector first. So
+ * ranks are scattered into one window of slots at a time. Zeroing the window brings it into the
+ * cache, where it stays until it is full.
+ */
+void ump_invert_order(struct ump_task *task)
+{
+    const size_t slots = task->view[0].slots, windows = count_windows(task);
+    struct inversion v = { .order = task->arrays };
+
+    for (; v.low < slots; v.low += v.span) {
+        v.span = (uint32_t)ump_min(ump_ceil_div(slots, windows), slots - v.low);
+        if (windows > 1)
+            ump_step_zero(&task->runner, v.order.rank_ + v.low, v.span * sizeof(uint32_t));
+        ump_step(&task->runner, &invert_window, ump_ceil_div(v.order.length, 4), &v);
+    }
+}
 
 #define SAMPLES 256
 
@@ -39,8 +165,8 @@ static void clear(struct ump_runner *runner, const struct ranking *r)
     ump_step_zero(runner, r->order.firsts_, (r->view.slots / 32 + 1) * sizeof(uint32_t));
 }
 
-static bool went_well(struct ump_runner *runner, const struct ranking *r,
-                      const struct ump_kernel_ *step, uint32_t count)
+static bool step_succeeds(struct ump_runner *runner, const struct ranking *r,
+                          const struct ump_kernel_ *step, uint32_t count)
 {
     uint32_t damaged;
 
@@ -48,7 +174,9 @@ static bool went_well(struct ump_runner *runner, const struct ranking *r,
     return ump_step_fetch(runner, &damaged, &r->result->damaged, sizeof damaged) && !damaged;
 }
 
-/* A list as built, or as compacted, needs no walk. A few samples spare the others a whole pass. */
+/*
+ * A list whose nodes lie in consecutive slots needs no walk. Sampling rules out most others early.
+ */
 static bool rank_as_a_run(struct ump_task *task, struct ranking r)
 {
     const struct ump_lists *lists = &task->order->lists;
@@ -61,8 +189,8 @@ static bool rank_as_a_run(struct ump_task *task, struct ranking r)
     r.order.length = list->tail - list->head + 1;
     r.samples = SAMPLES;
     clear(&task->runner, &r);
-    if (!went_well(&task->runner, &r, &rank_sample, SAMPLES) ||
-        !went_well(&task->runner, &r, &rank_in_slots, r.order.length))
+    if (!step_succeeds(&task->runner, &r, &rank_sample, SAMPLES) ||
+        !step_succeeds(&task->runner, &r, &rank_in_slots, r.order.length))
         return false;
     task->arrays.length = r.order.length;
     return true;
@@ -81,13 +209,13 @@ static ump_status run(struct ump_task *task, void *data)
     if (!lists || rank_as_a_run(task, *r))
         return UMP_OK;
     r->heads = ump_task_heads(task);
-    r->ranks_in_passing = !runner->on_gpu;
+    r->walk_writes_ranks = !runner->on_gpu;
     clear(runner, r);
     ump_step_zero(runner, r->tails, r->words * sizeof *r->tails);
     ump_step(runner, &rank_extract, r->view.slots, r);
-    ump_step(runner, &rank_survey, walkers, r);
+    ump_step(runner, &rank_walk, walkers, r);
     for (r->round = 0; (uint64_t)1 << r->round <= r->words; r->round++)
-        ump_step(runner, &rank_double, walkers, r);
+        ump_step(runner, &rank_jump, walkers, r);
     ump_step(runner, &rank_measure, lists + 1, r);
     ump_prefix_sum(runner, r->order.starts_, lists + 1, work->prefix_scratch);
     ump_step(runner, &rank_place, walkers, r);
@@ -95,8 +223,8 @@ static ump_status run(struct ump_task *task, void *data)
         return UMP_OK;
     task->arrays.length = result.length;
     if (result.damaged)
-        return ump_damage_name(task, r->order.rank_, &r->heads);
-    if (!r->ranks_in_passing)
+        return diagnose_damage(task, r->order.rank_, &r->heads);
+    if (!r->walk_writes_ranks)
         ump_invert_order(task);
     return UMP_OK;
 }

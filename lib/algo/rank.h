@@ -1,9 +1,24 @@
+/* Building an order: the position, or rank, of each node in its lists. */
 #pragma once
 
 #include "algo/order.h"
+#include "algo/task.h"
 
 /*
  * Ranks the order's lists. If `rankings` is given and is no longer the order's count, another
  * thread has just done so and may be reading the result, so nothing is done.
  */
 ump_status ump_rank(const char *call, struct ump_order *order, const uint64_t *rankings);
+
+/* Fills the task's rank_ (ref to rank) from nth_ (rank to ref). Other entries become undefined. */
+void ump_invert_order(struct ump_task *task);
+
+/*
+ * Whether the order has so many of the pool's nodes that it pays to visit them in slot order. A
+ * sequential pass over the pool, with random access to a small array, then costs less than a random
+ * access to each node.
+ */
+static inline bool ump_order_is_dense(const struct ump_task *task)
+{
+    return task->arrays.length >= task->view[0].slots / 2;
+}

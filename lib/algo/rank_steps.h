@@ -1,14 +1,16 @@
 /*
- * List ranking by a sparse ruling set. One slot in each word of the bitmap is a splitter, and a
- * walker goes from each splitter and each head to the next splitter. The walkers form a list a
- * thirty-second as long, which is ranked by doubling. Those that a head reaches then walk again,
- * and note their nodes. Nothing is written until the lists are known to be sound, and the links of
- * nodes outside them only ever mislead walkers that are not reached.
+ * List ranking by a sparse ruling set. One slot in each word of the bitmap is a splitter. A thread,
+ * called a walker, follows the links from each splitter and each head to the next splitter. These
+ * hops form a list 1/32 as long, which is ranked by pointer jumping. The walkers that a head
+ * reaches then walk again, and record the ranks of their nodes. No rank is written until the lists
+ * are known to be sound. Bad links in nodes outside the lists affect only walkers that no head
+ * reaches.
  */
 #pragma once
 
-#include "algo/heads.h"
+#include "algo/steps.h"
 #include "launch/step.h"
+#include <umpool/order.h>
 
 #define BROKEN UINT32_MAX /* as a link, a hop's target or a walker's list */
 #define MOST_ROUNDS 32
@@ -40,7 +42,7 @@ struct ranking {
     uint32_t *tails;   /* a bit for each node that ends a list */
     struct rank_result *result;
     uint32_t words, round;
-    bool ranks_in_passing;  /* else the ranks are filled in from nth_ afterwards */
+    bool walk_writes_ranks; /* else the ranks are filled in from nth_ afterwards */
     ump_ref first, samples; /* of a list that may lie in slot order */
 };
 
@@ -62,7 +64,7 @@ UMP_INLINE_ ump_ref start_of(const struct ranking *r, uint32_t walker)
     return walker < r->words ? splitter_of(walker) : ump_head_of(&r->heads, walker - r->words);
 }
 
-/* Most writers would find it set, and a store from each would queue at one address. */
+/* Reads first, since most threads find it set and their stores to one address would serialize. */
 UMP_INLINE_ void raise_flag(uint32_t *flag)
 {
     if (!ump_atomic_load_u32(flag))
@@ -102,8 +104,8 @@ UMP_STEP(rank_extract, struct ranking, r, slot)
     r->order.rank_[slot] = ump_view_live(r->view, slot) ? ump_view_next(r->view, slot) : BROKEN;
 }
 
-/* A marker that jumps ahead at each power of two ends a cycle that has no splitter. */
-UMP_STEP(rank_survey, struct ranking, r, walker)
+/* Brent's cycle detection ends the walk on a cycle that has no splitter. */
+UMP_STEP(rank_walk, struct ranking, r, walker)
 {
     const uint32_t *links = r->order.rank_, slots = r->view.slots;
     const bool from_head = walker >= r->words;
@@ -128,7 +130,7 @@ UMP_STEP(rank_survey, struct ranking, r, walker)
 }
 
 /* Before round k a hop spans 2^k walkers, and the first 2^k of each list know which it is. */
-UMP_STEP(rank_double, struct ranking, r, walker)
+UMP_STEP(rank_jump, struct ranking, r, walker)
 {
     const struct hop *from = r->round % 2 ? r->hops[1] : r->hops[0];
     struct hop *to = r->round % 2 ? r->hops[0] : r->hops[1];
@@ -227,8 +229,39 @@ UMP_STEP(rank_place, struct ranking, r, walker)
         ump_atomic_or_u32(&r->order.firsts_[end / 32], 1u << end % 32);
         r->result->length = end;
     }
-    if (r->ranks_in_passing)
+    if (r->walk_writes_ranks)
         walk_and_rank(r, at, !from_head, rank);
     else
         walk_by_sectors(r, at, !from_head, rank);
+}
+
+struct inversion {
+    struct ump_order_view order;
+    uint32_t low, span; /* the refs whose ranks this pass writes */
+};
+
+struct __attribute__((aligned(16), may_alias)) four_refs {
+    ump_ref ref[4];
+};
+
+/* A GPU is told not to keep them, so that they do not push the window out of its cache. */
+UMP_INLINE_ struct four_refs read_once(const struct four_refs *refs)
+{
+#ifdef __CUDA_ARCH__
+    const uint4 words = __ldcs((const uint4 *)refs);
+
+    return { { words.x, words.y, words.z, words.w } };
+#else
+    return *refs;
+#endif
+}
+
+/* The order's arrays are padded, so the last four can be read whole. */
+UMP_STEP(invert_window, struct inversion, v, i)
+{
+    const struct four_refs four = read_once((const struct four_refs *)v->order.nth_ + i);
+
+    for (uint32_t k = 0; k < 4; k++)
+        if (4 * i + k < v->order.length && four.ref[k] - v->low < v->span)
+            v->order.rank_[four.ref[k]] = 4 * i + k;
 }

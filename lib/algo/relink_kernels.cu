@@ -1,5 +1,2 @@
 #include "algo/compact_steps.h"
-#include "algo/group_steps.h"
-#include "algo/partition_steps.h"
-#include "algo/sort_steps.h"
-#include "algo/weave_steps.h"
+#include "algo/relink_steps.h"

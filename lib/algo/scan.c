@@ -1,9 +1,8 @@
 /* Scans and reductions. <umpool/detail/tiles.h> has the method. */
 #include "algo/freshness.h"
-#include "algo/number.h"
-#include "algo/operations.h"
-#include "algo/parts.h"
+#include "algo/operands.h"
 #include "algo/scan_steps.h"
+#include "algo/steps.h"
 #include "launch/field.h"
 #include <inttypes.h>
 #include <math.h>
@@ -104,17 +103,17 @@ static void run_levels(struct ump_task *task, struct scan *scan)
         run_pass(task, scan, &level[i], i ? UMP_PASS_INCLUSIVE_ : scan->kind, level[i].count);
 }
 
-static void harvest(struct ump_task *task, const struct scan *scan)
+static void collect_results(struct ump_task *task, const struct scan *scan)
 {
     const size_t size = result_size(scan);
     const bool staged = task->runner.on_gpu && !scan->to_owners;
-    struct harvest h = { .order = task->arrays,
-                         .results = { staged ? scan->staged : scan->results, NULL, (uint32_t)size,
-                                      task->arrays.lists },
-                         .dense = scan->level[0].dense,
-                         .size = scan->op.size_,
-                         .result_size = size,
-                         .conversion = scan->conversion };
+    struct collect_args h = { .order = task->arrays,
+                              .results = { staged ? scan->staged : scan->results, NULL,
+                                           (uint32_t)size, task->arrays.lists },
+                              .dense = scan->level[0].dense,
+                              .size = scan->op.size_,
+                              .result_size = size,
+                              .conversion = scan->conversion };
 
     if (scan->conversion.from)
         ump_convert(h.identity, scan->op.identity_, scan->conversion);
@@ -125,7 +124,7 @@ static void harvest(struct ump_task *task, const struct scan *scan)
         if (h.results.count)
             h.results.base = h.results.base - scan->order->lists.offset + scan->to.offset;
     }
-    ump_step(&task->runner, &reduce_harvest, h.results.count, &h);
+    ump_step(&task->runner, &reduce_collect, h.results.count, &h);
     if (staged)
         ump_step_fetch(&task->runner, scan->results, scan->staged, h.results.count * size);
 }
@@ -137,7 +136,7 @@ static ump_status run(struct ump_task *task, void *data)
     if (scan->levels)
         run_levels(task, scan);
     if (scan->kind == UMP_PASS_ENDS_)
-        harvest(task, scan);
+        collect_results(task, scan);
     return UMP_OK;
 }
 

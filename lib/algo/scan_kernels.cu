@@ -1,4 +1,2 @@
 #include "algo/arrays_steps.h"
-#include "algo/find_steps.h"
-#include "algo/operations.h"
 #include "algo/scan_steps.h"

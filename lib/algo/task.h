@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "algo/heads.h"
 #include "algo/order.h"
+#include "algo/steps.h"
 #include "launch/party.h"
 #include "launch/step.h"
 

@@ -1,7 +1,7 @@
 #include "ensemble/checkpoint.h"
 
 #include "base/file.h"
-#include "ensemble/totals.h"
+#include "ensemble/tallies.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -14,7 +14,7 @@ _Static_assert(UMP_TOTAL_HEAD_ == 20 && UMP_TALLY_BINS_ == 13 && UMP_REAL_BINS_ 
                "checkpoints hold these words: a new layout needs a new version of the format");
 
 /* The word of the totals that counts trials from a version 1 file. Merging leaves it alone. */
-#define FROM_VERSION_1 UMP_TOTAL_SPOILT_
+#define FROM_VERSION_1 UMP_TOTAL_PARTIAL_
 
 #define refuse(status, path, format, ...) \
     ump_fail(status, "cannot resume from the " WHAT " '%s': " format, path, __VA_ARGS__)
@@ -280,7 +280,7 @@ ump_status ump_checkpoint_open(struct ump_checkpoint *checkpoint, const struct u
     if (!stat(path, &about) && !S_ISREG(about.st_mode))
         return cannot_read(path, "it is not a regular file");
 
-    ump_status status = ump_lock_file_take(&checkpoint->claim, WHAT, path);
+    ump_status status = ump_lock_file_take(&checkpoint->lock, WHAT, path);
 
     if (status || (status = load(path, &snapshot)) || !snapshot.totals)
         return status;
@@ -305,5 +305,5 @@ ump_status ump_checkpoint_save(struct ump_checkpoint *checkpoint,
 
 void ump_checkpoint_close(struct ump_checkpoint *checkpoint)
 {
-    ump_lock_file_release(&checkpoint->claim);
+    ump_lock_file_release(&checkpoint->lock);
 }

@@ -6,7 +6,7 @@
 
 struct ump_checkpoint {
     const char *path;
-    struct ump_lock_file claim;
+    struct ump_lock_file lock;
     uint64_t saved;  /* trials in the file */
     bool other_code; /* the file still names code that was accepted in place of this */
 };
@@ -22,14 +22,13 @@ bool ump_snapshot_fits(const struct ump_snapshot *snapshot, const struct ump_ens
 void ump_snapshot_adopt(struct ump_ensemble *ensemble, struct ump_snapshot *snapshot);
 
 /*
- * Claims the session's file, and gives the ensemble what it holds unless the ensemble is further
- * on. If the file's fingerprint is checked, it is stored. Close it even after a failure.
+ * Locks the session's checkpoint, and loads it unless the ensemble has already finished more
+ * trials. The file's fingerprint is stored if it was checked. Close it even after a failure.
  */
 ump_status ump_checkpoint_open(struct ump_checkpoint *checkpoint, const struct ump_session *session,
                                struct ump_fingerprint *fingerprint);
 
-/* Fails if the ensemble has trials from a version 1 file, and has since shown that it rounded them.
- */
+/* Fails if the ensemble records fractions, which its trials from a version 1 file rounded. */
 ump_status ump_checkpoint_check_rounding(const struct ump_ensemble *ensemble);
 
 ump_status ump_checkpoint_save(struct ump_checkpoint *checkpoint,

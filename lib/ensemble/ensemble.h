@@ -1,9 +1,10 @@
 /* An ensemble as the library sees it. */
 #pragma once
 
-#include "ensemble/ranges.h"
+#include "ensemble/snapshot.h"
 #include "memory/runtime.h"
 #include <stdlib.h>
+#include <string.h>
 #include <umpool/detail/batch.h>
 
 struct ump_ensemble {
@@ -18,19 +19,19 @@ struct ump_ensemble {
     size_t edge_count;
     struct ump_batch_ batch;
 
-    uint64_t *totals; /* of all finished trials: batch.all_words words, as in totals.h */
-    uint64_t *counts; /* like the words for reals, but with whole numbers too in their bins */
+    uint64_t *totals; /* of all finished trials: batch.all_words words */
+    uint64_t *counts; /* scratch for ump_totals_read */
     struct ump_ranges finished;
     bool running;
 
-    /* The engine's */
+    /* Owned by engine.c */
     struct ump_runtime *runtime;
     struct ump_device *device; /* NULL on the CPU */
     enum ump_trial_memory memory;
-    uint64_t *fresh;     /* the totals of one batch */
-    char *near;          /* on the CPU: each thread's near memory */
-    char *card;          /* on a GPU: totals, edges, start and slab */
-    uint64_t next_batch; /* trials */
+    uint64_t *batch_totals; /* the totals of one batch */
+    char *shared;           /* on the CPU: each thread's shared memory */
+    char *device_memory;    /* on a GPU: totals, edges, start and slab */
+    uint64_t next_batch;    /* trials */
     uint64_t batches, host_bytes, device_bytes;
     double seconds, longest_batch;
 
@@ -45,4 +46,17 @@ struct ump_ensemble {
     ump_ensemble_fail(ensemble, UMP_ERR_NOMEM, "%s", "the host is out of memory")
 
 /* Zeroed, aligned for any node, and counted in host_bytes. NULL after a logged UMP_ERR_NOMEM. */
-void *ump_ensemble_memory(struct ump_ensemble *ensemble, size_t bytes);
+static inline void *ump_ensemble_alloc(struct ump_ensemble *ensemble, size_t bytes)
+{
+    const size_t align = ump_max(128, ensemble->kind.node_align);
+    const size_t rounded = ump_round_up(ump_max(bytes, 1), align);
+    void *memory = aligned_alloc(align, rounded);
+
+    if (!memory) {
+        (void)ump_ensemble_fail(ensemble, UMP_ERR_NOMEM, "the host cannot give it %s",
+                                ump_size_text(bytes).text);
+        return NULL;
+    }
+    ensemble->host_bytes += rounded;
+    return memset(memory, 0, rounded);
+}

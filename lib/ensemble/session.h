@@ -1,9 +1,56 @@
-/* What every rank has during one call of a run. */
+/*
+ * A session is what each rank holds during one call that runs an ensemble: the identity of the run,
+ * by which checkpoints and ranks are matched, and its outcome so far.
+ */
 #pragma once
 
-#include "ensemble/identity.h"
-#include "ensemble/outcome.h"
+#include "base/log.h"
+#include "ensemble/ensemble.h"
+#include "ensemble/snapshot.h"
 #include <umpool/run.h>
+
+/* How a run, or a part of it, ended: plain data that can go to another thread or rank. */
+struct ump_outcome {
+    ump_status status;
+    int signal;
+    char message[UMP_MESSAGE_SIZE];
+};
+
+/* Stores this thread's latest failure, unless one is stored already. A failure replaces a stop. */
+void ump_outcome_note(struct ump_outcome *outcome, ump_status status);
+
+/* `signal` is 0 if the program asked. */
+void ump_outcome_stop(struct ump_outcome *outcome, int signal);
+
+/* Makes it this thread's latest failure and stop signal, with nothing logged, and returns it. */
+ump_status ump_outcome_deliver(const struct ump_outcome *outcome);
+
+/* The labels and values of a snapshot. The caller frees the data. `version` may be NULL. */
+ump_status ump_parameters_of(const struct ump_ensemble *ensemble, const char *version,
+                             bool version_1, struct ump_bytes *parameters);
+
+struct ump_difference {
+    char text[UMP_MESSAGE_SIZE / 2];
+};
+
+/* The first difference, as in "the seed is 1 there, but 2 here"; or "". */
+struct ump_difference ump_parameters_compare(struct ump_bytes there, struct ump_bytes here);
+
+/* A hash of `digest`, or if that is NULL, of the machine code around the trial. */
+uint64_t ump_code_of(const struct ump_ensemble *ensemble, const char *digest);
+
+/* How the codes differ and how to accept that; or "" if they are the same, or it is accepted. */
+struct ump_difference ump_code_compare(const struct ump_ensemble *ensemble, uint64_t there,
+                                       uint64_t here);
+
+#define UMP_MOST_FINGERPRINT_TRIALS 256
+
+/*
+ * Hashes what the first fingerprint->trials trials record, or if that is 0, as many as run in 20
+ * ms. They run on this thread. *reals, unless NULL, says whether they recorded any fraction.
+ */
+ump_status ump_fingerprint_take(const struct ump_ensemble *ensemble,
+                                struct ump_fingerprint *fingerprint, bool *reals);
 
 struct ump_session {
     struct ump_ensemble *ensemble; /* NULL if the session did not open */
@@ -24,7 +71,7 @@ void ump_session_close(struct ump_session *session);
 void ump_session_identify(struct ump_session *session);
 
 /* Turns a caught signal into a stop. */
-void ump_session_heed(struct ump_session *session);
+void ump_session_check_signal(struct ump_session *session);
 
 /* Runs the range into `totals`, and cuts it to the part that finished. Any thread may call it. */
 ump_status ump_session_run(const struct ump_session *session, struct ump_trial_range *range);

@@ -1,7 +1,42 @@
-/* The bytes of a checkpoint, which ranks also send each other. docs/long-runs.md has the format. */
+/*
+ * A snapshot is the state of an ensemble: which trials have finished, and their totals. Checkpoints
+ * store it, and MPI ranks send it to each other. docs/long-runs.md has its format.
+ */
 #pragma once
 
-#include "ensemble/ranges.h"
+#include <umpool/base.h>
+
+struct ump_trial_range {
+    uint64_t first, count;
+};
+
+/* A set of trials; all zeros is empty. The ranges ascend, and none is empty or touches the next. */
+struct ump_ranges {
+    struct ump_trial_range *items;
+    size_t count, capacity;
+    uint64_t total;
+};
+
+void ump_ranges_release(struct ump_ranges *set);
+
+/*
+ * Records no message. An empty range adds nothing.
+ *
+ * @return UMP_ERR_INVALID if it overlaps the set or ends past UINT64_MAX, or UMP_ERR_NOMEM. The set
+ *         is then unchanged.
+ */
+ump_status ump_ranges_add(struct ump_ranges *set, struct ump_trial_range range);
+
+/* Makes sure that the next add has memory. */
+bool ump_ranges_reserve(struct ump_ranges *set);
+
+/* The first run of numbers in [from, end) that the set lacks; empty if there is none. */
+struct ump_trial_range ump_ranges_gap(const struct ump_ranges *set, uint64_t from, uint64_t end);
+
+static inline uint64_t ump_range_end(struct ump_trial_range range)
+{
+    return range.first + range.count;
+}
 
 #define UMP_SNAPSHOT_VERSION 2
 #define UMP_SNAPSHOT_HEAD_BYTES 56

@@ -1,3 +1,4 @@
+/* Follows and checks a list of raw pointers, without changing it. */
 #include "pointers/walk.h"
 
 #include "base/log.h"
@@ -102,15 +103,15 @@ static ump_status check_link(const char *call, const struct ump_pointer_list *li
     return UMP_OK;
 }
 
-static ump_status grow(const char *call, struct ump_nodes *nodes, size_t *room)
+static ump_status grow(const char *call, struct ump_nodes *nodes, size_t *capacity)
 {
-    const size_t wanted = ump_max(256, 2 * *room);
+    const size_t wanted = ump_max(256, 2 * *capacity);
     char **at = reallocarray(nodes->at, wanted, sizeof *at);
 
     if (!at)
         return ump_fail(UMP_ERR_NOMEM, "%s: out of memory after %zu nodes", call, nodes->count);
     nodes->at = at;
-    *room = wanted;
+    *capacity = wanted;
     return UMP_OK;
 }
 
@@ -118,13 +119,13 @@ static ump_status follow(const char *call, const struct ump_pointer_list *list, 
                          struct ump_nodes *nodes)
 {
     const void *link = list->head, *end = list->end;
-    size_t room = 0, mark = 0;
+    size_t capacity = 0, mark = 0;
 
     for (char *value; (value = ump_pointer_load(link)) != end;) {
         ump_status status = check_link(call, list, checks, nodes->count, link);
 
-        if (!status && nodes->count == room)
-            status = grow(call, nodes, &room);
+        if (!status && nodes->count == capacity)
+            status = grow(call, nodes, &capacity);
         if (status)
             return status;
 
@@ -179,5 +180,44 @@ ump_status ump_pointers_walk(const char *call, const struct ump_pointer_list *li
         free(nodes->at);
         nodes->at = NULL;
     }
+    return status;
+}
+
+ump_status ump_pointers_check(const struct ump_pointer_list *list, size_t *position)
+{
+    struct ump_nodes nodes;
+    ump_status status =
+        ump_pointers_walk(__func__, list, UMP_WALK_IN_HEAP | UMP_WALK_BACK_LINKS, &nodes);
+
+    if (position)
+        *position = nodes.count;
+    free(nodes.at);
+    return status;
+}
+
+ump_status ump_pointers_gather(const struct ump_pointer_list *list, void ***nodes, size_t *count)
+{
+    if (nodes)
+        *nodes = NULL;
+    if (count)
+        *count = 0;
+    if (!nodes || !count)
+        return ump_null_argument();
+
+    /* The array grows in ordinary memory, as large heap blocks cost a CUDA call each. */
+    struct ump_nodes found;
+    ump_status status = ump_pointers_walk(__func__, list, 0, &found);
+
+    if (status || !found.count)
+        return status;
+    *nodes = ump_malloc(found.count * sizeof **nodes);
+    if (*nodes) {
+        memcpy(*nodes, found.at, found.count * sizeof **nodes);
+        *count = found.count;
+    } else {
+        status = ump_fail(UMP_ERR_NOMEM, "%s: the heap has no room for an array of %zu nodes",
+                          __func__, found.count);
+    }
+    free(found.at);
     return status;
 }

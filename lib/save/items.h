@@ -1,7 +1,7 @@
 /* The items of a call, checked and put in a file's order. */
 #pragma once
 
-#include "save/format.h"
+#include "save/archive.h"
 
 struct ump_items {
     struct ump_item *item; /* by name */

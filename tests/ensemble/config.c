@@ -84,6 +84,22 @@ CASE(bad_calls_are_refused, ON_HOST)
     ump_ensemble_destroy(NULL);
 }
 
+CASE(a_trial_from_another_release_is_refused, ON_HOST)
+{
+    const struct ump_ensemble_config config = config_for(place, 1, &plain, 1);
+    /* Release 1 had the size of the descriptor, 80, in this place. */
+    const uint32_t versions[] = { 0, UMP_KERNEL_ABI_ - 1, UMP_KERNEL_ABI_ + 1, 80 };
+
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        const struct ump_trial_kind_ kind = { .version = versions[i], .name = "stale" };
+        struct ump_ensemble *ensemble = (struct ump_ensemble *)&config;
+
+        assert_refused(ump_ensemble_create_(&kind, &config, "", &ensemble), UMP_ERR_INVALID,
+                       "stale", "recompile this file");
+        assert_null(ensemble);
+    }
+}
+
 /* Programs have these compiled in, and they carry no size. */
 CASE(layouts_are_pinned, ON_HOST)
 {

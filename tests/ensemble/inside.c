@@ -56,8 +56,9 @@ CASE(batches_follow_the_time_that_they_take, ON_HOST)
     };
 
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        assert_int_equal(ump_engine_pace(100, steps[i].planned, steps[i].ran, steps[i].seconds),
-                         steps[i].next);
+        assert_int_equal(
+            ump_engine_tune_batch(100, steps[i].planned, steps[i].ran, steps[i].seconds),
+            steps[i].next);
 }
 
 CASE(a_run_goes_on_after_a_refused_launch, ON_GPU)

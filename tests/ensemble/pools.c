@@ -20,7 +20,7 @@ CASE(no_two_threads_share_a_bank, ON_HOST)
             uint32_t banks = 0, end = 0;
 
             for (uint32_t thread = 0; thread < 256; thread++) {
-                const uint32_t offset = ump_near_offset_(thread, size, align);
+                const uint32_t offset = ump_shared_offset_(thread, size, align);
 
                 if (thread % (128 / align) == 0)
                     banks = 0;

@@ -241,7 +241,7 @@ CASE(a_blocks_counters_carry, ON_HOST)
                                       .copies = 1,
                                       .sums_at = 16,
                                       .counters_at = 128,
-                                      .near_counters = true,
+                                      .shared_counters = true,
                                       .tally_count = 1,
                                       .words = COUNT_OF(totals) };
     const uint32_t nearly = UINT32_MAX - 1;

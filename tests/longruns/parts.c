@@ -2,8 +2,7 @@
 #include "base/bytes.h"
 #include "base/util.h"
 #include "cuda/placement.h"
-#include "ensemble/bar.h"
-#include "ensemble/ranges.h"
+#include "ensemble/progress.h"
 #include "ensemble/snapshot.h"
 
 #include "tests/support/check.h"

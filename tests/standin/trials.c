@@ -25,12 +25,13 @@ static void run(const void *data)
     static _Alignas(128) char shared[SHARED_BYTES]; /* kernels run under the double's lock */
     const struct payload *payload = data;
     const struct ump_batch_ *batch = &payload->batch;
-    char *near = shared + SHARED_BYTES - batch->near_bytes; /* a sanitizer sees an overrun there */
+    char *near =
+        shared + SHARED_BYTES - batch->shared_bytes; /* a sanitizer sees an overrun there */
 
     for (uint32_t block = 0; block < batch->blocks; block++) {
         if (ump_lane_(batch, block, 0) >= batch->count)
             break;
-        memset(near, DBL_JUNK, batch->near_bytes);
+        memset(near, DBL_JUNK, batch->shared_bytes);
         memset(near, 0, batch->tally_bytes);
         for (uint32_t thread = 0; thread < batch->block_threads; thread++)
             if (ump_lane_(batch, block, thread) < batch->lanes)
@@ -56,7 +57,7 @@ int ump_enqueue_trials(const struct ump_trial_kind_ *kind, const struct ump_batc
         { batch->slab, slab_slots * kind->node_size },
     };
 
-    if (!batch->blocks || batch->near_bytes > SHARED_BYTES)
+    if (!batch->blocks || batch->shared_bytes > SHARED_BYTES)
         return cudaErrorInvalidConfiguration;
 
     cudaError_t error = dbl_launch(batch->stream, kind->name, run, &payload, sizeof payload, ranges,
@@ -72,6 +73,6 @@ int ump_fit_trials(const struct ump_trial_kind_ *kind, const struct ump_batch_ *
 {
     (void)kind;
     (void)in_slab;
-    *blocks = (int)ump_min(SHARED_BYTES / batch->near_bytes, THREADS / batch->block_threads);
+    *blocks = (int)ump_min(SHARED_BYTES / batch->shared_bytes, THREADS / batch->block_threads);
     return 0;
 }

@@ -1,6 +1,8 @@
 /*
- * What UMP_TRIAL and the library pass to each other. A batch runs in blocks of threads. A block has
- * *near* memory of its own: shared memory on a GPU. On the CPU a block is one thread.
+ * What UMP_TRIAL and the library pass to each other. A batch is a range of trials that one launch
+ * runs. Each thread runs one trial at a time in a private pool, which lies in its block's shared
+ * memory or in the slab, an array in global memory. On the CPU a block is one thread, and its
+ * "shared memory" is ordinary memory.
  */
 #ifndef UMPOOL_DETAIL_BATCH_H
 #define UMPOOL_DETAIL_BATCH_H
@@ -11,14 +13,15 @@ UMP_BEGIN_C_
 
 /*
  * The totals of some trials are 64-bit words: these, and then each tally's. All zeros stands for no
- * trials. A word is either a counter or a *key*, of which the greatest is kept.
+ * trials. Merging adds the words that are counters. The others are keys: values encoded so that
+ * merging keeps the greatest. The key of a trial is the complement of its number.
  */
 enum {
     UMP_TOTAL_TRIALS_,
     UMP_TOTAL_OVERFLOWED_,
-    UMP_TOTAL_SPOILT_,    /* trials that recorded and then overflowed */
-    UMP_TOTAL_MISUSE_,    /* key: ~number of a trial that named a missing tally or node */
-    UMP_TOTAL_OVERFLOWS_, /* keys, falling: ~number */
+    UMP_TOTAL_PARTIAL_,   /* trials that recorded and then overflowed */
+    UMP_TOTAL_MISUSE_,    /* key of the first trial that misused a tally or node */
+    UMP_TOTAL_OVERFLOWS_, /* keys of the first trials that overflowed */
     UMP_TOTAL_HEAD_ = UMP_TOTAL_OVERFLOWS_ + UMP_OVERFLOWS_LISTED
 };
 
@@ -63,8 +66,8 @@ struct ump_tally_rule_ {
     bool whole; /* the scale is 1 */
 };
 
+/* Trials `first` to `first + count - 1`, and how to run them. */
 struct ump_batch_ {
-    size_t size;
     uint64_t seed, first;
     uint32_t count;
     uint32_t lanes; /* threads that take trials */
@@ -72,27 +75,27 @@ struct ump_batch_ {
     const void *arguments;
     struct CUstream_st *stream;
     uint64_t *totals;
-    bool rehearse; /* run each trial without recording first, to see if it overflows */
-    bool only_rehearse;
+    bool dry_run; /* run each trial without recording first, to see if it overflows */
+    bool only_dry_run;
 
     /* A pool has a slot for UMP_NIL, so that a trial which writes there harms no other. */
     uint32_t slots;
     uint32_t start_slots; /* those in `start`, at least 1 */
     const char *start;
-    char *slab;      /* NULL if the pools are near */
-    uint32_t stride; /* of near pools */
+    char *slab;      /* NULL if the pools are in shared memory */
+    uint32_t stride; /* between the slots of a pool in shared memory */
 
-    /* Near memory: keys, sums, counters if near_counters, and from `tally_bytes` on any pools. */
-    uint32_t near_bytes, tally_bytes;
+    /* Shared memory holds keys, sums, any counters, and from `tally_bytes` on any pools. */
+    uint32_t shared_bytes, tally_bytes;
     uint32_t sums_at, counters_at;
     uint32_t copies; /* of keys and sums, so that a warp's threads do not collide: a power of 2 */
-    bool near_counters;
+    bool shared_counters;
 
     uint32_t tally_count, words; /* without the words for reals */
     struct ump_tally_rule_ tally[UMP_MAX_TALLIES];
 
     uint32_t all_words;
-    bool near_reals;                      /* near memory has counters for all_words */
+    bool shared_reals;                    /* shared memory has counters for all_words */
     uint32_t first_real[UMP_MAX_TALLIES]; /* 0 for a tally with a resolution */
     uint32_t first_edge[UMP_MAX_TALLIES];
     const double *edges; /* in units: bins + 1 for each tally that may be searched */
@@ -106,14 +109,15 @@ struct ump_trial_slots_ {
 /* In place of `used`, once an allocation has failed. */
 #define UMP_OVERFLOWED_ UINT32_MAX
 
+/* What UMP_TRIAL compiles into a program. `version` and `name` stay first in every version. */
 struct ump_trial_kind_ {
-    size_t size;
+    uint32_t version; /* UMP_KERNEL_ABI_ */
     const char *name;
     size_t node_size, node_align, link, back_link, args_size;
 
     /* Runs one thread's trials, and returns what the last one left. */
     struct ump_trial_slots_ (*cpu)(const struct ump_batch_ *batch, uint32_t block, uint32_t thread,
-                                   char *near);
+                                   char *shared);
 
     /*
      * May be NULL. Queues the batch; or, given `fit`, only says how many of its blocks one
@@ -121,7 +125,7 @@ struct ump_trial_kind_ {
      */
     int (*gpu)(const struct ump_batch_ *batch, bool in_slab, int *fit);
 
-    /* Padding holds anything, but a checkpoint knows the arguments and nodes by their bytes. */
+    /* Zeroes struct padding, since a checkpoint identifies arguments and nodes by a hash. */
     void (*clear_padding)(void *args, void *nodes, uint32_t node_count);
 };
 
@@ -132,11 +136,12 @@ UMP_API ump_status ump_ensemble_create_(const struct ump_trial_kind_ *kind,
 UMP_END_C_
 
 /*
- * Where a thread's slot 0 is, among a block's near pools. Equal slots of all threads form a row,
- * and rows are a multiple of the 128 bytes that the banks span, so a ref cannot change a bank. One
- * unit of padding, wherever the nodes would come round to the same bank, spreads a warp over all.
+ * The offset of a thread's slot 0 among the pools in shared memory. Equal slots of all threads form
+ * a row, and a row is a multiple of the 128 bytes that the banks span, so a node's bank does not
+ * depend on its ref. Padding is added wherever two threads of a warp would otherwise hit the same
+ * bank.
  */
-UMP_INLINE_ uint32_t ump_near_offset_(uint32_t thread, uint32_t node_size, uint32_t node_align)
+UMP_INLINE_ uint32_t ump_shared_offset_(uint32_t thread, uint32_t node_size, uint32_t node_align)
 {
     const uint32_t power = node_size & (0u - node_size); /* the greatest of 2 that divides it */
 
@@ -145,7 +150,10 @@ UMP_INLINE_ uint32_t ump_near_offset_(uint32_t thread, uint32_t node_size, uint3
     return thread * node_size + thread / (power < 128 ? 128 / power : 1) * node_align;
 }
 
-/* Whole warps go to each block in turn, so that a few long trials still spread over the card. */
+/*
+ * A thread's index in the batch. Warps go to the blocks in turn, so that a small batch still
+ * spreads over the GPU.
+ */
 UMP_INLINE_ uint32_t ump_lane_(const struct ump_batch_ *batch, uint32_t block, uint32_t thread)
 {
     return (thread / 32 * batch->blocks + block) * 32 + thread % 32;

@@ -3,6 +3,7 @@
 #define UMPOOL_DETAIL_LANGUAGE_H
 
 #define UMP_API __attribute__((visibility("default")))
+#define UMP_KERNEL_ABI_ 2u
 
 /* For calls made once a node, where a jump through the PLT is a cost that shows. */
 #if defined __GNUC__ && !defined __clang__ && !defined __CUDACC__

@@ -10,7 +10,6 @@ UMP_BEGIN_C_
 
 /* Messages between two ranks keep their order. The calls return NULL, or what went wrong. */
 struct ump_peers_ {
-    size_t size;
     int rank, count;
     void *context;
 

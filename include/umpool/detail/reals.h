@@ -34,14 +34,14 @@ UMP_INLINE_ bool ump_fits_int64_(double value)
 }
 
 /* Adds value * 2^bit to the sum whose first digit is `word`. */
-UMP_ALWAYS_INLINE_ void ump_add_digits_(const struct ump_batch_ *batch, char *near, uint32_t word,
+UMP_ALWAYS_INLINE_ void ump_add_digits_(const struct ump_batch_ *batch, char *shared, uint32_t word,
                                         uint32_t bit, uint64_t value)
 {
     for (word += bit / 32; value; value >>= 32, word++) {
         uint64_t part = (value & UINT32_MAX) << bit % 32;
 
-        if (batch->near_reals)
-            ump_add_limbs_((uint32_t *)(void *)(near + batch->counters_at) + word, 1, part);
+        if (batch->shared_reals)
+            ump_add_limbs_((uint32_t *)(void *)(shared + batch->counters_at) + word, 1, part);
         else
             for (uint64_t *digit = &batch->totals[word]; part; digit += 2)
                 part = ump_atomic_add_u64(digit, part) > ~part;
@@ -49,7 +49,7 @@ UMP_ALWAYS_INLINE_ void ump_add_digits_(const struct ump_batch_ *batch, char *ne
 }
 
 /* `value` is finite and not zero. */
-UMP_ALWAYS_INLINE_ void ump_add_real_(const struct ump_batch_ *batch, char *near, uint32_t tally,
+UMP_ALWAYS_INLINE_ void ump_add_real_(const struct ump_batch_ *batch, char *shared, uint32_t tally,
                                       double value)
 {
     const struct ump_tally_rule_ *rule = &batch->tally[tally];
@@ -60,12 +60,12 @@ UMP_ALWAYS_INLINE_ void ump_add_real_(const struct ump_batch_ *batch, char *near
     const uint32_t sum = bits & UMP_SIGN_ ? UMP_REAL_NEGATIVE_ : UMP_REAL_POSITIVE_;
     const uint64_t key = bits & UMP_SIGN_ ? ~bits : bits | UMP_SIGN_;
 
-    ump_count_in_(batch, near, batch->near_reals, first + UMP_REAL_COUNT_);
+    ump_count_in_(batch, shared, batch->shared_reals, first + UMP_REAL_COUNT_);
     ump_raise_key_(&batch->totals[first + UMP_REAL_MAX_], key);
     ump_raise_key_(&batch->totals[first + UMP_REAL_MIN_], ~key);
-    ump_add_digits_(batch, near, first + sum, bit, significand);
-    ump_add_digits_(batch, near, first + UMP_REAL_SQUARES_, 2 * bit, significand * significand);
-    ump_add_digits_(batch, near, first + UMP_REAL_SQUARES_, 2 * bit + 64,
+    ump_add_digits_(batch, shared, first + sum, bit, significand);
+    ump_add_digits_(batch, shared, first + UMP_REAL_SQUARES_, 2 * bit, significand * significand);
+    ump_add_digits_(batch, shared, first + UMP_REAL_SQUARES_, 2 * bit + 64,
                     ump_square_high_(significand));
     if (!rule->bins)
         return;
@@ -73,9 +73,9 @@ UMP_ALWAYS_INLINE_ void ump_add_real_(const struct ump_batch_ *batch, char *near
     const uint32_t word = ump_search_bins_(batch, tally, value);
 
     if (word < UMP_TALLY_BINS_)
-        ump_count_(batch, near, rule->first_word + word);
+        ump_count_(batch, shared, rule->first_word + word);
     else
-        ump_count_in_(batch, near, batch->near_reals,
+        ump_count_in_(batch, shared, batch->shared_reals,
                       first + UMP_REAL_BINS_ + word - UMP_TALLY_BINS_);
 }
 

@@ -1,6 +1,7 @@
 /*
- * Adding to tallies. A block gathers values in its near memory and adds them to the totals when it
- * ends. Near sums are in 32-bit limbs, the widest that shared memory adds in one step.
+ * Adding to tallies. A block accumulates values in shared memory, and adds them to the totals when
+ * it ends. Sums there are split into 32-bit limbs, the widest that shared memory adds atomically in
+ * one instruction.
  */
 #ifndef UMPOOL_DETAIL_TALLY_H
 #define UMPOOL_DETAIL_TALLY_H
@@ -11,7 +12,7 @@
 #define UMP_SIGN_ ((uint64_t)1 << 63)
 #define UMP_LIMBS_ (2 * UMP_TALLY_MAX_)
 
-UMP_INLINE_ uint32_t ump_near_add_(uint32_t *target, uint32_t value)
+UMP_INLINE_ uint32_t ump_shared_add_(uint32_t *target, uint32_t value)
 {
 #ifdef __CUDA_ARCH__
     return atomicAdd(target, value);
@@ -38,7 +39,10 @@ UMP_INLINE_ uint64_t ump_raise_key_(uint64_t *key, uint64_t value)
     return value < old ? value : old;
 }
 
-/* Each key that is pushed out moves down, so the greatest remain in whatever order they come. */
+/*
+ * Inserts into the sorted list of overflows. A displaced key moves down, so the result does not
+ * depend on the order of insertion.
+ */
 UMP_INLINE_ void ump_list_overflow_(uint64_t *totals, uint64_t key)
 {
     UMP_KEEP_LOOP_
@@ -46,13 +50,13 @@ UMP_INLINE_ void ump_list_overflow_(uint64_t *totals, uint64_t key)
         key = ump_raise_key_(&totals[UMP_TOTAL_OVERFLOWS_ + i], key);
 }
 
-/* Whoever makes a limb wrap carries, so adds commute. The sums are too wide to carry out. */
+/* The thread whose add wraps a limb adds the carry, so adds commute. The top limb never wraps. */
 UMP_ALWAYS_INLINE_ void ump_add_limbs_(uint32_t *limb, uint32_t step, uint64_t value)
 {
     for (; value; limb += step) {
         const uint32_t part = (uint32_t)value;
 
-        value = (value >> 32) + (ump_near_add_(limb, part) > ~part);
+        value = (value >> 32) + (ump_shared_add_(limb, part) > ~part);
     }
 }
 
@@ -71,18 +75,19 @@ UMP_INLINE_ uint64_t ump_square_high_(uint64_t value)
 #endif
 }
 
-UMP_ALWAYS_INLINE_ void ump_count_in_(const struct ump_batch_ *batch, char *near, bool is_near,
+UMP_ALWAYS_INLINE_ void ump_count_in_(const struct ump_batch_ *batch, char *shared, bool in_shared,
                                       uint32_t word)
 {
-    if (!is_near)
+    if (!in_shared)
         ump_atomic_add_u64(&batch->totals[word], 1);
-    else if (ump_near_add_((uint32_t *)(void *)(near + batch->counters_at) + word, 1) == UINT32_MAX)
+    else if (ump_shared_add_((uint32_t *)(void *)(shared + batch->counters_at) + word, 1) ==
+             UINT32_MAX)
         ump_atomic_add_u64(&batch->totals[word], (uint64_t)1 << 32);
 }
 
-UMP_ALWAYS_INLINE_ void ump_count_(const struct ump_batch_ *batch, char *near, uint32_t word)
+UMP_ALWAYS_INLINE_ void ump_count_(const struct ump_batch_ *batch, char *shared, uint32_t word)
 {
-    ump_count_in_(batch, near, batch->near_counters, word);
+    ump_count_in_(batch, shared, batch->shared_counters, word);
 }
 
 /* The word of a tally that counts the value. Comparing, unlike dividing, is exact everywhere. */
@@ -107,15 +112,15 @@ UMP_ALWAYS_INLINE_ uint32_t ump_search_bins_(const struct ump_batch_ *batch, uin
     return UMP_TALLY_BINS_ + passed - 1;
 }
 
-UMP_ALWAYS_INLINE_ void ump_add_moments_(const struct ump_batch_ *batch, char *near,
+UMP_ALWAYS_INLINE_ void ump_add_moments_(const struct ump_batch_ *batch, char *shared,
                                          uint32_t thread, uint32_t tally, int64_t value)
 {
     const size_t step = batch->copies, copy = thread & (step - 1);
     const uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     const size_t sum = value < 0 ? UMP_TALLY_NEGATIVE_ : UMP_TALLY_POSITIVE_;
-    uint64_t *keys = (uint64_t *)(void *)near + step * 2 * tally + copy;
+    uint64_t *keys = (uint64_t *)(void *)shared + step * 2 * tally + copy;
     uint32_t *limbs =
-        (uint32_t *)(void *)(near + batch->sums_at) + step * tally * (size_t)UMP_LIMBS_ + copy;
+        (uint32_t *)(void *)(shared + batch->sums_at) + step * tally * (size_t)UMP_LIMBS_ + copy;
 
     ump_add_limbs_(limbs + step * 2 * UMP_TALLY_COUNT_, batch->copies, 1);
     ump_add_limbs_(limbs + step * 2 * sum, batch->copies, size);
@@ -127,15 +132,15 @@ UMP_ALWAYS_INLINE_ void ump_add_moments_(const struct ump_batch_ *batch, char *n
 }
 
 /* `value` is in units of the tally's resolution. */
-UMP_ALWAYS_INLINE_ void ump_add_value_(const struct ump_batch_ *batch, char *near, uint32_t thread,
-                                       uint32_t tally, int64_t value)
+UMP_ALWAYS_INLINE_ void ump_add_value_(const struct ump_batch_ *batch, char *shared,
+                                       uint32_t thread, uint32_t tally, int64_t value)
 {
     const struct ump_tally_rule_ *rule = &batch->tally[tally];
     const uint64_t offset = (uint64_t)value - (uint64_t)rule->low;
     uint32_t word = UMP_TALLY_BINS_ + (uint32_t)offset;
 
     if (offset >= rule->exact_bins) {
-        ump_add_moments_(batch, near, thread, tally, value);
+        ump_add_moments_(batch, shared, thread, tally, value);
         if (!rule->bins)
             return;
         if (offset < rule->span)
@@ -145,16 +150,16 @@ UMP_ALWAYS_INLINE_ void ump_add_value_(const struct ump_batch_ *batch, char *nea
         else
             word = ump_search_bins_(batch, tally, (double)value);
     }
-    ump_count_(batch, near, rule->first_word + word);
+    ump_count_(batch, shared, rule->first_word + word);
 }
 
 /* One word of one tally's sums or keys, from all its copies. */
-UMP_INLINE_ void ump_flush_moment_(const struct ump_batch_ *batch, const char *near, size_t tally,
+UMP_INLINE_ void ump_flush_moment_(const struct ump_batch_ *batch, const char *shared, size_t tally,
                                    size_t word)
 {
     const size_t step = batch->copies;
-    const uint64_t *keys = (const uint64_t *)(const void *)near;
-    const uint32_t *limbs = (const uint32_t *)(const void *)(near + batch->sums_at);
+    const uint64_t *keys = (const uint64_t *)(const void *)shared;
+    const uint32_t *limbs = (const uint32_t *)(const void *)(shared + batch->sums_at);
     uint64_t *total = &batch->totals[batch->tally[tally].first_word + word];
     uint64_t result = 0, carries = 0;
 
@@ -176,17 +181,17 @@ UMP_INLINE_ void ump_flush_moment_(const struct ump_batch_ *batch, const char *n
     ump_add_words_(total + 1, carries);
 }
 
-/* One thread's share of adding a block's near memory to the totals. */
-UMP_INLINE_ void ump_flush_tallies_(const struct ump_batch_ *batch, const char *near,
+/* One thread's share of adding a block's shared memory to the totals. */
+UMP_INLINE_ void ump_flush_tallies_(const struct ump_batch_ *batch, const char *shared,
                                     uint32_t thread)
 {
-    const uint32_t *counters = (const uint32_t *)(const void *)(near + batch->counters_at);
+    const uint32_t *counters = (const uint32_t *)(const void *)(shared + batch->counters_at);
     const uint32_t each = UMP_TALLY_MIN_ + 1;
-    const uint32_t words = batch->near_reals ? batch->all_words : batch->words;
+    const uint32_t words = batch->shared_reals ? batch->all_words : batch->words;
 
     for (uint32_t i = thread; i < batch->tally_count * each; i += batch->block_threads)
-        ump_flush_moment_(batch, near, i / each, i % each);
-    for (uint32_t i = thread; batch->near_counters && i < words; i += batch->block_threads)
+        ump_flush_moment_(batch, shared, i / each, i % each);
+    for (uint32_t i = thread; batch->shared_counters && i < words; i += batch->block_threads)
         if (counters[i])
             ump_atomic_add_u64(&batch->totals[i], counters[i]);
 }

@@ -13,19 +13,19 @@ template <class Loop, class Args, bool in_slab>
 __global__ void __launch_bounds__(block_threads)
     trials_kernel(const __grid_constant__ ump_batch_ batch, const __grid_constant__ Args args)
 {
-    extern __shared__ __align__(128) char ump_near_memory[];
+    extern __shared__ __align__(128) char ump_shared_memory[];
     const unsigned lane = ump_lane_(&batch, blockIdx.x, threadIdx.x);
 
     for (unsigned i = threadIdx.x; i < batch.tally_bytes / 4; i += blockDim.x)
-        ((unsigned *)ump_near_memory)[i] = 0;
+        ((unsigned *)ump_shared_memory)[i] = 0;
     __syncthreads();
     if (lane < batch.lanes)
-        Loop::run(&batch, &args, in_slab, lane, threadIdx.x, &ump_near_memory[0]);
+        Loop::run(&batch, &args, in_slab, lane, threadIdx.x, &ump_shared_memory[0]);
     __syncthreads();
-    ump_flush_tallies_(&batch, ump_near_memory, threadIdx.x);
+    ump_flush_tallies_(&batch, ump_shared_memory, threadIdx.x);
 }
 
-/* Lifts the kernel's limit on shared memory to the card's, which suits every ensemble at once. */
+/* Raises the kernel's limit on shared memory to the GPU's, which suits every ensemble at once. */
 inline cudaError_t fit_trials(const void *kernel, const ump_batch_ &batch, int *fit)
 {
     cudaFuncAttributes attributes;
@@ -38,12 +38,12 @@ inline cudaError_t fit_trials(const void *kernel, const ump_batch_ &batch, int *
         (error = cudaFuncGetAttributes(&attributes, kernel)))
         return error;
     most -= (int)attributes.sharedSizeBytes;
-    if (batch.near_bytes > (unsigned)most)
+    if (batch.shared_bytes > (unsigned)most)
         return cudaSuccess;
     if ((error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most)))
         return error;
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(fit, kernel, (int)batch.block_threads,
-                                                         batch.near_bytes);
+                                                         batch.shared_bytes);
 }
 
 template <class Loop, class Args> int launch_trials(const ump_batch_ &batch, bool in_slab, int *fit)
@@ -55,7 +55,7 @@ template <class Loop, class Args> int launch_trials(const ump_batch_ &batch, boo
     cudaError_t error =
         fit ? fit_trials(kernel, batch, fit)
             : cudaLaunchKernel(kernel, dim3(batch.blocks), dim3(batch.block_threads), addresses,
-                               batch.near_bytes, batch.stream);
+                               batch.shared_bytes, batch.stream);
 
     if (error != cudaSuccess)
         (void)cudaGetLastError();

@@ -1,4 +1,5 @@
-#include "algo/parts.h"
+/* Parts of nodes, element types and predicates. */
+#include "algo/operands.h"
 
 ump_status ump_part_check(const char *call, const struct ump_pool *pool, struct ump_part part,
                           size_t alignment)
@@ -90,4 +91,25 @@ ump_status ump_conversion_between(const char *call, const struct ump_pool *pool,
         return ump_refuse_elements(call, pool, from, to);
     *conversion = types;
     return UMP_OK;
+}
+
+ump_status ump_predicate_adopt(struct ump_task *task, const struct ump_predicate *predicate)
+{
+    task->kernel = predicate->kernel_;
+    task->arguments = &predicate->call_;
+    if (!task->kernel)
+        return ump_fail(UMP_ERR_INVALID,
+                        "%s: the predicate is empty; call the function that UMP_PREDICATE defines",
+                        task->algorithm->name);
+    return UMP_OK;
+}
+
+void ump_predicate_flag(struct ump_task *task, const struct ump_predicate *predicate,
+                        uint32_t *flags)
+{
+    struct ump_predicate own = *predicate;
+    struct ump_job_ job = ump_task_job(task, task->arrays.length, &own.call_);
+
+    own.call_.flags = flags;
+    ump_task_launch(task, own.kernel_, &job);
 }

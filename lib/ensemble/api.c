@@ -1,27 +1,14 @@
-/* Creating and destroying an ensemble. */
+/* The public calls that create, query, replay and destroy an ensemble. */
 #include "ensemble/engine.h"
-
-#include "ensemble/rules.h"
+#include "ensemble/ensemble.h"
+#include "ensemble/tallies.h"
 #include "pool/pool.h"
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* A warp's slots in the slab are a 32-bit stride apart. */
 #define MOST_POOL_BYTES (64 * UMP_MIB)
-
-void *ump_ensemble_memory(struct ump_ensemble *ensemble, size_t bytes)
-{
-    const size_t align = ump_max(128, ensemble->kind.node_align);
-    const size_t rounded = ump_round_up(ump_max(bytes, 1), align);
-    void *memory = aligned_alloc(align, rounded);
-
-    if (!memory) {
-        (void)ump_ensemble_fail(ensemble, UMP_ERR_NOMEM, "the host cannot give it %s",
-                                ump_size_text(bytes).text);
-        return NULL;
-    }
-    ensemble->host_bytes += rounded;
-    return memset(memory, 0, rounded);
-}
 
 static ump_status check_config(const struct ump_ensemble *ensemble)
 {
@@ -74,8 +61,8 @@ static size_t count_live(struct ump_view view)
 
 static ump_status copy_start(struct ump_ensemble *ensemble, struct ump_view from)
 {
-    ensemble->start = ump_ensemble_memory(ensemble, from.slots * ensemble->kind.node_size);
-    ensemble->start_live = ump_ensemble_memory(ensemble, ump_ceil_div(from.slots, 32) * 4);
+    ensemble->start = ump_ensemble_alloc(ensemble, from.slots * ensemble->kind.node_size);
+    ensemble->start_live = ump_ensemble_alloc(ensemble, ump_ceil_div(from.slots, 32) * 4);
     if (!ensemble->start || !ensemble->start_live)
         return UMP_ERR_NOMEM;
     for (size_t ref = 1; ref < from.slots; ref++) {
@@ -126,15 +113,14 @@ static ump_status set_up(struct ump_ensemble *ensemble, const void *args)
 
     if (status || (status = ump_rules_make(ensemble)) || (status = make_pools(ensemble)))
         return status;
-    ensemble->args = ump_ensemble_memory(ensemble, ensemble->kind.args_size);
-    ensemble->totals = ump_ensemble_memory(ensemble, ump_totals_bytes(&ensemble->batch));
-    ensemble->counts = ump_ensemble_memory(
+    ensemble->args = ump_ensemble_alloc(ensemble, ensemble->kind.args_size);
+    ensemble->totals = ump_ensemble_alloc(ensemble, ump_totals_bytes(&ensemble->batch));
+    ensemble->counts = ump_ensemble_alloc(
         ensemble, (ensemble->batch.all_words - ensemble->batch.words) * sizeof(uint64_t));
     if (!ensemble->args || !ensemble->totals || !ensemble->counts)
         return UMP_ERR_NOMEM;
     memcpy(ensemble->args, args, ensemble->kind.args_size);
     ensemble->kind.clear_padding(ensemble->args, ensemble->start, ensemble->batch.start_slots);
-    ensemble->batch.size = sizeof ensemble->batch;
     ensemble->batch.seed = ensemble->config.seed;
     ensemble->batch.arguments = ensemble->args;
     return ump_engine_start(ensemble);
@@ -148,6 +134,11 @@ ump_status ump_ensemble_create_(const struct ump_trial_kind_ *kind,
 
     if (ensemble)
         *ensemble = NULL;
+    if (kind->version != UMP_KERNEL_ABI_)
+        return ump_fail(UMP_ERR_INVALID,
+                        "trial '%s' was compiled with the headers of another release of umpool: "
+                        "recompile this file",
+                        kind->name);
     if (!config || !ensemble)
         return ump_null_argument_in(kind->name);
 
@@ -160,7 +151,7 @@ ump_status ump_ensemble_create_(const struct ump_trial_kind_ *kind,
 
     if (!made)
         return ump_fail(UMP_ERR_NOMEM, "ensemble '%s': the host is out of memory", kind->name);
-    ump_copy_out(&made->kind, sizeof made->kind, kind, kind->size);
+    made->kind = *kind;
     ump_copy_out(&made->config, sizeof made->config, config, config->size);
     made->runtime = runtime;
     made->host_bytes = sizeof *made;
@@ -195,4 +186,128 @@ void ump_ensemble_destroy(struct ump_ensemble *ensemble)
     free(ensemble->start);
     free(ensemble->args);
     free(ensemble);
+}
+
+ump_status ump_ensemble_info_(const struct ump_ensemble *ensemble, struct ump_ensemble_info *info,
+                              size_t size)
+{
+    if (!ensemble || !info)
+        return ump_null_argument_in("ump_ensemble_info");
+
+    struct ump_ensemble_info all = {
+        .name = ensemble->kind.name,
+        .seed = ensemble->config.seed,
+        .trials = ensemble->config.trials,
+        .finished = ensemble->totals[UMP_TOTAL_TRIALS_],
+        .overflowed = ensemble->totals[UMP_TOTAL_OVERFLOWED_],
+        .tally_count = ensemble->batch.tally_count,
+        .memory = ensemble->memory,
+        .device = ensemble->device ? ensemble->device->index : -1,
+        .threads = ensemble->batch.lanes,
+        .batches = ensemble->batches,
+        .seconds = ensemble->seconds,
+        .longest_batch = ensemble->longest_batch,
+        .host_bytes = ensemble->host_bytes,
+        .device_bytes = ensemble->device_bytes,
+    };
+
+    for (size_t i = 0; i < ump_min(all.overflowed, UMP_OVERFLOWS_LISTED); i++)
+        all.overflows[i] = ~ensemble->totals[UMP_TOTAL_OVERFLOWS_ + i];
+    ump_copy_out(info, size, &all, sizeof all);
+    return UMP_OK;
+}
+
+ump_status ump_ensemble_tally_(const struct ump_ensemble *ensemble, uint32_t index,
+                               struct ump_tally *tally, size_t size)
+{
+    if (!ensemble || !tally)
+        return ump_null_argument_in("ump_ensemble_tally");
+    if (index >= ensemble->batch.tally_count)
+        return ump_ensemble_fail(ensemble, UMP_ERR_INVALID,
+                                 "there is no tally %u, as the last is %u", index,
+                                 ensemble->batch.tally_count - 1);
+
+    const struct ump_tally_config *config = &ensemble->tallies[index];
+    struct ump_tally all = { .name = config->name,
+                             .resolution = config->resolution,
+                             .low = config->low,
+                             .high = config->high };
+
+    ump_totals_read(&ensemble->batch, index, ensemble->totals, ensemble->counts, &all);
+    ump_copy_out(tally, size, &all, sizeof all);
+    return UMP_OK;
+}
+
+double ump_tally_edge(const struct ump_tally *tally, uint32_t bin)
+{
+    if (!tally || !tally->bins || bin > tally->bins)
+        return NAN;
+
+    const double scale = ump_scale_of(tally->resolution);
+    const double low = ump_in_units(tally->low, scale), high = ump_in_units(tally->high, scale);
+
+    if (tally->resolution != 0 && low == rint(low) && high == rint(high) &&
+        high - low >= tally->bins && (high - low) * tally->bins < 0x1p63)
+        return (low + (double)ump_ceil_div((size_t)(high - low) * bin, tally->bins)) / scale;
+
+    const struct ump_edges edges = ump_edges_of(tally->low, tally->high, tally->bins);
+
+    return ump_edge(&edges, bin);
+}
+
+/* The walk ends at a slot it has seen, so a trial that wrote to a freed node cannot trap it. */
+static void mark_live(const struct ump_ensemble *ensemble, struct ump_view view, ump_ref free)
+{
+    const uint32_t start_slots = ensemble->batch.start_slots;
+
+    memcpy(view.live, ensemble->start_live, ump_ceil_div(start_slots, 32) * sizeof *view.live);
+    for (ump_ref ref = start_slots; ref < view.slots; ref++)
+        view.live[ref / 32] |= 1u << ref % 32;
+    for (; ump_view_live(view, free); free = ump_view_next(view, free) - UMP_FREED_)
+        view.live[free / 32] &= ~(1u << free % 32);
+}
+
+ump_status ump_ensemble_replay(struct ump_ensemble *ensemble, uint64_t trial, struct ump_view *view)
+{
+    if (!ensemble || !view)
+        return ump_null_argument();
+    if (trial >= ensemble->config.trials)
+        return ump_ensemble_fail(ensemble, UMP_ERR_INVALID,
+                                 "there is no trial %" PRIu64 ", as the last is %" PRIu64, trial,
+                                 ensemble->config.trials - 1);
+
+    const struct ump_trial_kind_ *kind = &ensemble->kind;
+    struct ump_batch_ batch = ensemble->batch;
+    uint64_t head[UMP_TOTAL_HEAD_] = { 0 };
+
+    ump_lay_out_shared_for_cpu(&batch, kind);
+    batch.first = trial;
+    batch.count = batch.lanes = 1;
+    batch.totals = head; /* a dry run touches no tally */
+    batch.dry_run = batch.only_dry_run = true;
+    batch.shared_counters = batch.shared_reals = false;
+    batch.start = ensemble->start;
+    batch.slab = NULL;
+
+    const size_t bytes = batch.shared_bytes + ump_ceil_div(batch.slots, 32) * sizeof(uint32_t);
+
+    if (!ensemble->replayed && !(ensemble->replayed = ump_ensemble_alloc(ensemble, bytes)))
+        return UMP_ERR_NOMEM;
+    memset(ensemble->replayed, 0, bytes);
+
+    const struct ump_trial_slots_ slots = kind->cpu(&batch, 0, 0, ensemble->replayed);
+
+    *view =
+        (struct ump_view){ .base = ensemble->replayed + batch.tally_bytes,
+                           .live = (uint32_t *)(void *)(ensemble->replayed + batch.shared_bytes),
+                           .stride = batch.stride,
+                           .link = (uint32_t)kind->link,
+                           .back_link = (uint32_t)kind->back_link,
+                           .slots = (uint32_t)ump_min(slots.used, batch.slots) };
+    mark_live(ensemble, *view, slots.free);
+    if (head[UMP_TOTAL_OVERFLOWED_])
+        return ump_ensemble_fail(ensemble, UMP_ERR_FULL,
+                                 "trial %" PRIu64 " needs more than %u nodes", trial,
+                                 ensemble->config.max_nodes);
+    return ump_engine_check_misuse(ensemble, head);
 }

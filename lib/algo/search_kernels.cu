@@ -1,11 +1,11 @@
 /* CUB's histogram drops the outliers, and its scratch is the bins times the blocks. */
-#include "algo/histogram.h"
+#include "algo/search_steps.h"
 
 using namespace ump_detail;
 
 constexpr uint32_t block_ranks = 32 * block_threads;
 
-static __global__ void __launch_bounds__(block_threads) histogram_kernel(tally t, uint32_t length)
+static __global__ void __launch_bounds__(block_threads) histogram_kernel(binning t, uint32_t length)
 {
     __shared__ uint32_t own[PRIVATE_COUNTS];
     const uint32_t kept = min(FIRST_BIN + t.bins, (uint32_t)PRIVATE_COUNTS);
@@ -31,5 +31,5 @@ static __global__ void __launch_bounds__(block_threads) histogram_kernel(tally t
 int ump_histogram_count_on_gpu(const ump_job_ *job)
 {
     return queue_kernel(histogram_kernel, (job->end_word - 1) / block_ranks + 1, block_threads,
-                        job->stream, *(const tally *)job->arguments, job->end_word);
+                        job->stream, *(const binning *)job->arguments, job->end_word);
 }

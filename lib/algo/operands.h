@@ -1,9 +1,11 @@
-/* Checks on the parts of nodes that a call names. */
+/* Checks what the user passes to an algorithm: parts of nodes, element types and predicates. */
 #pragma once
 
-#include "algo/elements.h"
 #include "algo/order.h"
+#include "algo/steps.h"
+#include "algo/task.h"
 #include <umpool/field.h>
+#include <umpool/predicate.h>
 
 /* It must lie inside a node, and have that alignment in all of them. */
 ump_status ump_part_check(const char *call, const struct ump_pool *pool, struct ump_part part,
@@ -26,3 +28,10 @@ ump_status ump_conversion_between(const char *call, const struct ump_pool *pool,
 
 ump_status ump_refuse_elements(const char *call, const struct ump_pool *pool, size_t from,
                                size_t to);
+
+/* Before ump_task_run: checks the predicate, and makes it the task's kernel. */
+ump_status ump_predicate_adopt(struct ump_task *task, const struct ump_predicate *predicate);
+
+/* Sets flags[rank] to 1 or 0, for each rank of the task's order. */
+void ump_predicate_flag(struct ump_task *task, const struct ump_predicate *predicate,
+                        uint32_t *flags);

@@ -1,5 +1,7 @@
-#include "ensemble/bar.h"
+/* The progress bar, and the meter that feeds it and the program's handler. */
+#include "ensemble/progress.h"
 
+#include "base/log.h"
 #include "base/util.h"
 #include <math.h>
 #include <stdio.h>
@@ -8,9 +10,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define WORDS_WIDTH                                                              \
-    52 /* of all but the gauge, at its longest, so that the gauge keeps its size \
-        */
+/* The longest text beside the gauge, so that the gauge keeps its size. */
+#define WORDS_WIDTH 52
 #define LEAST_GAUGE 10
 
 struct words {
@@ -70,7 +71,7 @@ struct ump_bar_line ump_bar_line(uint64_t done, uint64_t total, double rate, int
     return line;
 }
 
-/* Its width, or 0 if nobody is watching. */
+/* 0 if stderr is not a terminal, or the process is a background job. */
 static int terminal_columns(void)
 {
     const char *kind = getenv("TERM");
@@ -86,7 +87,8 @@ static int terminal_columns(void)
     return size.ws_col ? size.ws_col : 80;
 }
 
-bool ump_bar_draw(uint64_t done, uint64_t total, double rate)
+/* Draws on stderr, if that is a terminal and the process is not a background job. */
+static bool draw_bar(uint64_t done, uint64_t total, double rate)
 {
     int columns = terminal_columns();
 
@@ -98,10 +100,84 @@ bool ump_bar_draw(uint64_t done, uint64_t total, double rate)
     return true;
 }
 
-void ump_bar_erase(void)
+static void erase_bar(void)
 {
     if (terminal_columns()) {
         fputs("\r\033[K", stderr);
         fflush(stderr);
     }
+}
+
+#define FADE_SECONDS 10.0
+#define FIRST_DRAW_SECONDS 0.5
+#define DRAW_SECONDS 0.2
+
+void ump_meter_start(struct ump_meter *meter, const struct ump_run_config *config, uint64_t trials,
+                     uint64_t finished, int ranks)
+{
+    const double now = ump_seconds();
+
+    *meter = (struct ump_meter){
+        .config = config,
+        .progress = { .size = sizeof meter->progress,
+                      .trials = trials,
+                      .finished = finished,
+                      .resumed = finished,
+                      .seconds_left = finished < trials ? -1 : 0,
+                      .ranks = ranks },
+        .began = now,
+        .counted = now,
+        .called = -INFINITY,
+        .drawn = -INFINITY,
+    };
+}
+
+void ump_meter_count(struct ump_meter *meter, uint64_t finished)
+{
+    struct ump_progress *progress = &meter->progress;
+    const double now = ump_seconds(), seconds = fmax(now - meter->counted, 1e-9);
+    const double kept = exp(-seconds / FADE_SECONDS);
+
+    meter->recent_trials = kept * meter->recent_trials + (double)(finished - progress->finished);
+    meter->recent_seconds = kept * meter->recent_seconds + seconds;
+    meter->counted = now;
+    progress->finished = finished;
+    progress->rate = meter->recent_trials / meter->recent_seconds;
+    progress->seconds_left = (double)(progress->trials - finished) / progress->rate;
+}
+
+void ump_meter_draw(struct ump_meter *meter)
+{
+    const struct ump_progress *progress = &meter->progress;
+    const double now = ump_seconds();
+
+    if (!meter->config->bar || !ump_log_wants(UMP_LOG_WARN) ||
+        now - meter->began < FIRST_DRAW_SECONDS || now - meter->drawn < DRAW_SECONDS)
+        return;
+    meter->drawn = now;
+    meter->shown = draw_bar(progress->finished, progress->trials, progress->rate);
+}
+
+void ump_meter_hide(struct ump_meter *meter)
+{
+    if (!meter->shown)
+        return;
+    erase_bar();
+    meter->shown = false;
+    meter->drawn = -INFINITY;
+}
+
+bool ump_meter_call(struct ump_meter *meter, uint64_t saved, bool last)
+{
+    const struct ump_run_config *config = meter->config;
+    const double now = ump_seconds();
+
+    if (!config->progress || (!last && now - meter->called < config->progress_seconds))
+        return true;
+    ump_meter_hide(meter);
+    meter->called = now;
+    meter->progress.saved = saved;
+    meter->progress.seconds = now - meter->began;
+    meter->progress.last = last;
+    return config->progress(&meter->progress, config->progress_data);
 }
