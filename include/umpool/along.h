@@ -20,7 +20,7 @@ __global__ void __launch_bounds__(block_threads)
 {
     const uint64_t rank = (uint64_t)blockIdx.x * block_threads + threadIdx.x;
 
-    if (rank < job.end_word) {
+    if (rank < job.end) {
         const ump_ref ref = job.order.nth_[rank];
 
         Body::run(UMP_VISITED_(Node, job.view[0], ref), args, ref, &job.view[0], &job.order,
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(block_threads)
 
 template <class Body, class Node, class Args> int launch_along(const ump_job_ &job)
 {
-    return queue_kernel(along_kernel<Body, Node, Args>, (job.end_word - 1) / block_threads + 1,
+    return queue_kernel(along_kernel<Body, Node, Args>, (job.end - 1) / block_threads + 1,
                         block_threads, job.stream, job, *(const Args *)job.arguments);
 }
 
@@ -49,14 +49,14 @@ template <class Body, class Node, class Args> int launch_along(const ump_job_ &j
     {                                                                                            \
         args_type ump_args = *(const __typeof__(args_type) *)ump_job->arguments;                 \
         const struct ump_job_ ump_own = *ump_job;                                                \
-        for (uint32_t ump_rank = ump_own.first_word; ump_rank < ump_own.end_word; ump_rank++) {  \
+        for (uint32_t ump_rank = ump_own.begin; ump_rank < ump_own.end; ump_rank++) {            \
             const ump_ref ump_self = ump_own.order.nth_[ump_rank];                               \
             name##_body_(UMP_VISITED_(node_type, ump_own.view[0], ump_self), ump_args, ump_self, \
                          ump_own.view, &ump_own.order, ump_rank);                                \
         }                                                                                        \
     }                                                                                            \
     UMP_GPU_ENTRY_(name, launch_along, node_type, args_type)                                     \
-    UMP_DESCRIPTOR_(name, UMP_FORM_STEP_, node_type, args_type)
+    UMP_DESCRIPTOR_(name, UMP_FORM_ALONG_, node_type, args_type)
 
 /**
  * Defines `ump_status name(struct ump_order *, struct ump_uses, args_type)`. It is like UMP_EACH,

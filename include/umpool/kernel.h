@@ -58,7 +58,7 @@
     {                                                                                          \
         UMP_CLEAR_PADDING_(args_type, ump_args);                                               \
     }                                                                                          \
-    static const struct ump_kernel_ name##_kernel_ = { sizeof(struct ump_kernel_),             \
+    static const struct ump_kernel_ name##_kernel_ = { UMP_KERNEL_ABI_,                        \
                                                        #name,                                  \
                                                        form,                                   \
                                                        UMP_ACCESS_OF_(node_type),              \

@@ -33,8 +33,8 @@
     UMP_OPERATOR_GPU_(name, type, static int name##_gpu_)                                        \
     static const type name##_identity_ = __VA_ARGS__;                                            \
     static const struct ump_kernel_ name##_kernel_ = {                                           \
-        sizeof(struct ump_kernel_), #name,       UMP_FORM_STEP_,    0,   0,                      \
-        sizeof(struct ump_pass_),   name##_cpu_, UMP_GPU_OF_(name), NULL                         \
+        UMP_KERNEL_ABI_,          #name,       UMP_FORM_STEP_,    0,   0,                        \
+        sizeof(struct ump_pass_), name##_cpu_, UMP_GPU_OF_(name), NULL                           \
     };                                                                                           \
     const struct ump_operator name = { &name##_kernel_, sizeof(type), __alignof__(type),         \
                                        &name##_identity_, UMP_ELEMENT_(type) };                  \

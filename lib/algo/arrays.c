@@ -16,7 +16,7 @@ struct move {
 
 static bool is_staged(const struct ump_task *task, const struct move *move, uint32_t i)
 {
-    return task->runner.on_gpu ? !move->on_pools_gpu[i] : move->columns[i].on_device;
+    return task->work.runner.on_gpu ? !move->on_pools_gpu[i] : move->columns[i].on_device;
 }
 
 static void lay_out(struct ump_task *task, void *data)
@@ -26,9 +26,10 @@ static void lay_out(struct ump_task *task, void *data)
     for (uint32_t i = 0; i < move->transfer.columns; i++) {
         struct column *column = &move->transfer.column[i];
 
-        column->array = is_staged(task, move, i)
-                            ? ump_task_take(task, task->arrays.length * (size_t)column->width)
-                            : move->columns[i].array;
+        column->array =
+            is_staged(task, move, i)
+                ? ump_work_take(&task->work, task->arrays.length * (size_t)column->width)
+                : move->columns[i].array;
     }
 }
 
@@ -59,8 +60,8 @@ static ump_status copy_staged(struct ump_task *task, const struct move *move)
         void *staged = move->transfer.column[i].array, *array = move->columns[i].array;
         void *to = move->scatters ? staged : array, *from = move->scatters ? array : staged;
 
-        if (is_staged(task, move, i) && task->runner.on_gpu)
-            ump_step_fetch(&task->runner, to, from, bytes);
+        if (is_staged(task, move, i) && task->work.runner.on_gpu)
+            ump_step_fetch(&task->work.runner, to, from, bytes);
         else if (is_staged(task, move, i))
             status = copy_for_cpu(move, to, from, bytes);
     }
@@ -78,13 +79,13 @@ static ump_status run(struct ump_task *task, void *data)
 
     if (status)
         return status;
-    move->transfer.view = task->view[0];
+    move->transfer.view = task->work.view[0];
     move->transfer.nth = task->arrays.nth_;
-    ump_step(&task->runner, move->scatters ? &arrays_scatter : &arrays_gather, task->arrays.length,
-             &move->transfer);
+    ump_step(&task->work.runner, move->scatters ? &arrays_scatter : &arrays_gather,
+             task->arrays.length, &move->transfer);
     if (move->scatters)
         ump_task_changed(task);
-    ump_step_fetch(&task->runner, NULL, NULL, 0); /* only waits */
+    ump_step_fetch(&task->work.runner, NULL, NULL, 0); /* only waits */
     return move->scatters ? UMP_OK : copy_staged(task, move);
 }
 
@@ -103,8 +104,8 @@ static ump_status locate_arrays(struct move *move)
                                  "%s: the array of column %" PRIu32 " is on %s, so it needs %s",
                                  move->call, i, column->on_device ? "the host" : "a GPU",
                                  column->on_device ? "UMP_HOST_COLUMN" : "UMP_DEVICE_COLUMN");
-        move->on_pools_gpu[i] = column->on_device && move->pool->device &&
-                                (where.managed || where.device == move->pool->device->index);
+        move->on_pools_gpu[i] = column->on_device && move->pool->memory.device &&
+                                (where.managed || where.device == move->pool->memory.device->index);
     }
     return UMP_OK;
 }
@@ -201,7 +202,7 @@ static ump_status track_gathered(const struct move *move, struct ump_order *orde
 {
     bool returning = false;
 
-    pthread_mutex_lock(&order->lists.pool->lock);
+    pthread_mutex_lock(&order->lists.pool->memory.lock);
     for (uint32_t i = 0; i < UMP_MAX_COLUMNS; i++) {
         for (uint32_t j = 0; j < move->transfer.columns && move->scatters && order->shifted; j++)
             returning |= order->gathered[i] && order->gathered[i] == move->columns[j].array;
@@ -209,7 +210,7 @@ static ump_status track_gathered(const struct move *move, struct ump_order *orde
             order->gathered[i] = i < move->transfer.columns ? move->columns[i].array : NULL;
     }
     order->shifted &= move->scatters;
-    pthread_mutex_unlock(&order->lists.pool->lock);
+    pthread_mutex_unlock(&order->lists.pool->memory.lock);
     return returning ? ump_pool_fail(move->pool, UMP_ERR_STALE,
                                      "%s: the lists have changed since these arrays were gathered; "
                                      "gather again, or call ump_order_update to use the new ranks",
@@ -227,7 +228,7 @@ static ump_status start(struct move *move, struct ump_order *order, size_t count
         return ump_null_argument_in(move->call);
     move->pool = order->lists.pool;
 
-    const struct ump_device *device = move->pool->device;
+    const struct ump_device *device = move->pool->memory.device;
     ump_status status = ump_order_refresh(move->call, order);
 
     if (!status)

@@ -3,7 +3,7 @@
 #include "algo/freshness.h"
 #include "launch/prefix.h"
 #include "os/pages.h"
-#include "pool/declared.h"
+#include "pool/pool.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <umpool/compact.h>
@@ -33,15 +33,16 @@ static void lay_out(struct ump_task *task, void *data)
 {
     struct work *work = data;
     struct compaction *c = &work->compaction;
-    const size_t slots = task->view[0].slots;
+    const size_t slots = task->work.view[0].slots;
 
     c->bad = UMP_TAKE(task, struct bad_link, 1);
     c->loose = UMP_TAKE(task, struct loose_ends, 1);
     c->moved = UMP_TAKE(task, ump_ref, slots);
     c->source = UMP_TAKE(task, ump_ref, slots);
-    c->copy = ump_task_take(task, (slots + 1) * ump_max(task->view[0].stride, sizeof *c->counts));
+    c->copy = ump_work_take(&task->work,
+                            (slots + 1) * ump_max(task->work.view[0].stride, sizeof *c->counts));
     c->counts = (uint32_t *)c->copy;
-    work->prefix_scratch = ump_task_take(task, ump_prefix_scratch_bytes(slots + 1));
+    work->prefix_scratch = ump_work_take(&task->work, ump_prefix_scratch_bytes(slots + 1));
 }
 
 /* The use that names a pool, or else the first that is vacant. */
@@ -57,7 +58,7 @@ static unsigned use_of(const struct ump_task *task, const struct ump_pool *pool)
 static void select_link(struct compaction *c, const struct ump_task *task,
                         const struct ump_link *link)
 {
-    c->holders = task->view[use_of(task, link->holder)];
+    c->holders = task->work.view[use_of(task, link->holder)];
     c->offset = link->offset;
     c->count = link->count;
 }
@@ -65,7 +66,7 @@ static void select_link(struct compaction *c, const struct ump_task *task,
 static ump_status check_link(struct ump_task *task, struct compaction *c,
                              const struct ump_link *link)
 {
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
     struct bad_link bad = { .holder = UINT32_MAX };
 
     select_link(c, task, link);
@@ -79,7 +80,7 @@ static ump_status check_link(struct ump_task *task, struct compaction *c,
     return ump_pool_fail(link->holder, UMP_ERR_CORRUPT,
                          "%s: ref %" PRIu32 " links at offset %" PRIu32 " to ref %" PRIu32
                          " of pool '%s', which is %s",
-                         task->party.name, bad.holder, bad.offset, bad.to, link->target->name,
+                         task->work.name, bad.holder, bad.offset, bad.to, link->target->name,
                          bad.to > link->target->slots.max_nodes ? "out of range" : "free");
 }
 
@@ -91,12 +92,12 @@ static size_t moves_bytes(size_t slots)
 
 static ump_status make_moves(struct ump_task *task, struct work *work)
 {
-    const uint32_t slots = task->view[0].slots;
+    const uint32_t slots = task->work.view[0].slots;
 
     work->moves = ump_pages_reserve(moves_bytes(slots), 0);
     if (!work->moves)
-        return ump_pool_fail(task->runner.pool, UMP_ERR_NOMEM, "%s: out of memory for the map",
-                             task->party.name);
+        return ump_pool_fail(task->work.runner.pool, UMP_ERR_NOMEM, "%s: out of memory for the map",
+                             task->work.name);
     work->moves->count = slots;
     return UMP_OK;
 }
@@ -123,7 +124,7 @@ static void plan_moves(struct ump_runner *runner, struct compaction *c, void *pr
 /* With no map, the caller could not mend the head and the tail of a list that only it knows. */
 static ump_status refuse_unknown_lists(struct ump_task *task, struct work *work)
 {
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
     struct compaction *c = &work->compaction;
     struct loose_ends loose = { UINT32_MAX, UINT32_MAX };
 
@@ -145,7 +146,7 @@ static ump_status refuse_unknown_lists(struct ump_task *task, struct work *work)
     return ump_pool_fail(runner->pool, UMP_ERR_INVALID,
                          "%s: ref %" PRIu32 " starts a list whose head it does not know; add that "
                          "list to the order, or ask for the map and apply ump_moved",
-                         task->party.name, loose.head);
+                         task->work.name, loose.head);
 }
 
 static void step_through_pieces(struct ump_runner *runner, const struct ump_kernel_ *step,
@@ -165,7 +166,7 @@ static void step_through_pieces(struct ump_runner *runner, const struct ump_kern
 /* Heads may be among the declared links, and both may be in the nodes that then move. */
 static void move(struct ump_task *task, struct work *work)
 {
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
     struct compaction *c = &work->compaction;
 
     ump_task_changed(task);
@@ -185,7 +186,7 @@ static ump_status run(struct ump_task *task, void *data)
     struct work *work = data;
     struct compaction *c = &work->compaction;
 
-    c->view = task->view[0];
+    c->view = task->work.view[0];
     c->order = task->arrays;
     for (size_t i = 0; i < work->to_check && !work->refusal; i++)
         work->refusal = check_link(task, c, &work->links[i]);
@@ -195,7 +196,7 @@ static ump_status run(struct ump_task *task, void *data)
         return UMP_OK;
     if (task->order)
         c->heads = ump_task_heads(task);
-    plan_moves(&task->runner, c, work->prefix_scratch);
+    plan_moves(&task->work.runner, c, work->prefix_scratch);
     work->refusal = refuse_unknown_lists(task, work);
     if (work->refusal)
         return UMP_OK;
@@ -203,7 +204,7 @@ static ump_status run(struct ump_task *task, void *data)
     if (task->order)
         ump_task_return_heads(task);
     if (work->moves)
-        ump_step_fetch(&task->runner, work->moves->moved, c->moved,
+        ump_step_fetch(&task->work.runner, work->moves->moved, c->moved,
                        c->view.slots * sizeof(ump_ref));
     return UMP_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "algo/freshness_steps.h"
 #include "algo/rank.h"
+#include <umpool/along.h>
 
 struct doubts {
     bool links, heads; /* they may have changed */
@@ -16,21 +17,21 @@ static ump_status find_doubts(struct ump_order *order, struct doubts *doubts)
     uint64_t owner_writes = 0;
 
     if (owners) {
-        pthread_mutex_lock(&owners->lock);
-        status = ump_acquire_logs(owners);
+        pthread_mutex_lock(&owners->memory.lock);
+        status = ump_logs_collect(owners, true);
         owner_writes = owners->writes;
-        pthread_mutex_unlock(&owners->lock);
+        pthread_mutex_unlock(&owners->memory.lock);
     }
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&pool->memory.lock);
     if (!status)
-        status = ump_acquire_logs(pool);
+        status = ump_logs_collect(pool, true);
     *doubts = (struct doubts){ .links = order->link_writes != pool->link_writes,
                                .heads = order->owner_writes != owner_writes,
                                .stale = !order->whole,
                                .rankings = order->rankings };
     for (size_t i = 0; i < order->lists.count; i++)
         doubts->stale |= order->heads[i] != order->lists.array[i].head;
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&pool->memory.lock);
     return status;
 }
 
@@ -41,11 +42,11 @@ static void lay_out(struct ump_task *task, void *data)
 
 static ump_status compare(struct ump_task *task, void *data)
 {
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
     struct comparison *c = data;
     uint32_t differs = true;
 
-    c->view = task->view[0];
+    c->view = task->work.view[0];
     c->order = task->arrays;
     ump_step_zero(runner, c->differs, sizeof differs);
     if (c->links_too && ump_order_is_dense(task))
@@ -82,4 +83,41 @@ ump_status ump_run_fresh(struct ump_task *task, void *data)
     const ump_status status = ump_order_refresh(task->algorithm->name, task->order);
 
     return status ? status : ump_task_run(task, data);
+}
+
+/* The launch of a UMP_ALONG. */
+static ump_status run_along(struct ump_task *task, void *arguments)
+{
+    struct ump_job_ job = ump_task_job(task, task->arrays.length, arguments);
+
+    ump_build_free_lists(&task->work, NULL);
+    ump_work_launch(&task->work, task->kernel, &job);
+    return UMP_OK;
+}
+
+static ump_status launch_along(const struct ump_kernel_ *kernel, struct ump_order *order,
+                               const struct ump_uses *uses, const void *args)
+{
+    const struct ump_algorithm along = { kernel->name, UMP_ORDER_FOLLOWS, NULL, run_along };
+    struct ump_task task = { .algorithm = &along,
+                             .order = order,
+                             .uses = *uses,
+                             .kernel = kernel,
+                             .arguments = args,
+                             .prefers_gpu = true,
+                             .alters_links = uses->use[0].flags != UMP_READ || uses->use[1].pool };
+
+    if (!order)
+        return ump_null_argument_in(kernel->name);
+    if (uses->use[0].pool != order->lists.pool)
+        return ump_pool_fail(order->lists.pool, UMP_ERR_INVALID,
+                             "%s: the order is of this pool, so it must be the first use",
+                             kernel->name);
+    return ump_run_fresh(&task, (void *)args);
+}
+
+ump_status ump_launch_along_(const struct ump_kernel_ *kernel, struct ump_order *order,
+                             const struct ump_uses *uses, const void *args)
+{
+    return ump_remember_for_wait(launch_along(kernel, order, uses, args));
 }

@@ -111,5 +111,5 @@ void ump_predicate_flag(struct ump_task *task, const struct ump_predicate *predi
     struct ump_job_ job = ump_task_job(task, task->arrays.length, &own.call_);
 
     own.call_.flags = flags;
-    ump_task_launch(task, own.kernel_, &job);
+    ump_work_launch(&task->work, own.kernel_, &job);
 }

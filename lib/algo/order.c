@@ -1,9 +1,6 @@
 /* An order's memory, and the host's questions to it. */
 #include "algo/order.h"
 
-#include "launch/step.h"
-#include "pool/buffer.h"
-#include "pool/loss.h"
 #include <stdlib.h>
 
 /* After this many single words, fetching all is likely to be the cheaper way. */
@@ -95,23 +92,26 @@ ump_status ump_order_resize(struct ump_order *order, uint32_t slots, uint32_t li
     order->list_count = list_count;
 
     const size_t bytes = ump_order_bytes(order);
-    const size_t had = order->buffer ? order->buffer->nodes.bytes : 0;
+    const size_t had = order->buffer ? order->buffer->region.bytes : 0;
 
-    if (had >= bytes && had <= 8 * bytes + UMP_BLOCK && !order->buffer->lost_by)
+    if (had >= bytes && had <= 8 * bytes + UMP_BLOCK && !order->buffer->set->lost_by)
         return UMP_OK;
 
     /* Addresses cost little, and a list that has grown once is likely to again. */
     const size_t ample = order->buffer ? 2 * bytes : bytes;
 
-    ump_pool_destroy(order->buffer);
-    order->buffer = NULL;
-    return ump_buffer_create(order->lists.pool, ample, &order->buffer);
+    ump_buffer_delete(order->buffer);
+    order->buffer = ump_buffer_new(&order->lists.pool->memory, ample);
+    return order->buffer
+               ? UMP_OK
+               : ump_pool_fail(order->lists.pool, UMP_ERR_NOMEM,
+                               "out of memory for %s of working arrays", ump_size_text(ample).text);
 }
 
 void ump_order_destroy(struct ump_order *order)
 {
     if (order)
-        ump_pool_destroy(order->buffer);
+        ump_buffer_delete(order->buffer);
     free(order);
 }
 
@@ -125,38 +125,22 @@ uint32_t ump_order_lists(const struct ump_order *order)
     return order && order->whole ? order->list_count : 0;
 }
 
-static ump_status fetch_word(struct ump_pool *buffer, size_t offset, uint32_t *word)
-{
-    struct ump_runner runner = { .pool = buffer, .on_gpu = true };
-    struct ump_guard guard;
-
-    runner.error = ump_device_enter(buffer->device, &guard);
-    if (!runner.error) {
-        ump_step_fetch(&runner, word, buffer->nodes.card + offset, sizeof *word);
-        ump_device_leave(buffer->device, &guard);
-    }
-    return runner.error ? ump_loss_explain(buffer, runner.error, "read its order") : UMP_OK;
-}
-
 /* Word `index` of the array at `offset`. */
 static bool read_word(struct ump_order *order, size_t offset, uint32_t index, uint32_t *word)
 {
-    struct ump_pool *buffer = order->buffer;
-    ump_status status;
-    char *base;
+    struct ump_buffer *buffer = order->buffer;
+    const struct ump_byte_range range = { offset + index * sizeof *word, sizeof *word };
 
     *word = 0;
-    offset += index * sizeof *word;
-    pthread_mutex_lock(&buffer->lock);
-    if (!buffer->nodes.host_current && order->fetches < MOST_FETCHES) {
-        order->fetches++;
-        status = fetch_word(buffer, offset, word);
-    } else {
-        status = ump_buffer_acquire(buffer, UMP_SIDE_HOST, UMP_READ, ump_order_bytes(order), &base);
-        if (!status)
-            *word = *(const uint32_t *)(base + offset);
-    }
-    pthread_mutex_unlock(&buffer->lock);
+    pthread_mutex_lock(&buffer->set->lock);
+
+    ump_status status = ump_set_check(buffer->set);
+
+    if (!status && !ump_buffer_is_on(buffer, UMP_SIDE_HOST) && order->fetches++ >= MOST_FETCHES)
+        status = ump_buffer_acquire_host(buffer, UMP_READ, ump_whole(buffer));
+    if (!status)
+        status = ump_buffer_read(buffer, range, word);
+    pthread_mutex_unlock(&buffer->set->lock);
     return !status;
 }
 

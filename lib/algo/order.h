@@ -7,7 +7,7 @@
 /* Only what is marked is for the buffer's lock. The rest is for the lock of lists.pool. */
 struct ump_order {
     struct ump_lists lists;
-    struct ump_pool *buffer; /* holds the arrays */
+    struct ump_buffer *buffer; /* holds the arrays */
     uint32_t length, list_count, slots;
     bool whole; /* the arrays are filled in */
     uint64_t rankings;
@@ -36,5 +36,5 @@ ump_status ump_order_start_empty(const char *call, const struct ump_lists *lists
 size_t ump_order_bytes(const struct ump_order *order);
 struct ump_order_view ump_order_view_at(const struct ump_order *order, char *base);
 
-/* Forgets the arrays, and makes room for those of a pool and lists of that size. */
+/* Forgets the arrays, and gets memory for those of a pool and lists of that size. */
 ump_status ump_order_resize(struct ump_order *order, uint32_t slots, uint32_t list_count);

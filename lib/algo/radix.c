@@ -72,7 +72,7 @@ static bool sort_by_digit(const struct ump_job_ *job, struct ump_pairs from, str
                           unsigned shift)
 {
     const struct ump_radix_args *args = job->arguments;
-    const struct pass pass = { from, to, args->radix.scratch, job->end_word, shift };
+    const struct pass pass = { from, to, args->radix.scratch, job->end, shift };
     const size_t parts = ump_ceil_div(pass.count, PART);
 
     ump_each_part(count_part, &pass, parts, job->serial);
@@ -86,7 +86,7 @@ static void radix_on_cpu(const struct ump_job_ *job)
 {
     const struct ump_radix_args *args = job->arguments;
     const struct ump_pairs sides[] = { args->radix.pairs, args->radix.spare };
-    const size_t bytes = job->end_word * sizeof(uint32_t);
+    const size_t bytes = job->end * sizeof(uint32_t);
     bool side = false;
 
     for (unsigned shift = 0; shift < args->bits; shift += DIGIT_BITS)

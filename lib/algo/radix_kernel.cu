@@ -7,7 +7,7 @@ static cudaError_t settle(cub::DoubleBuffer<uint32_t> &buffer, bool in_spare, co
 {
     if (buffer.selector == (int)in_spare)
         return cudaSuccess;
-    return cudaMemcpyAsync(buffer.Alternate(), buffer.Current(), job->end_word * sizeof(uint32_t),
+    return cudaMemcpyAsync(buffer.Alternate(), buffer.Current(), job->end * sizeof(uint32_t),
                            cudaMemcpyDeviceToDevice, job->stream);
 }
 
@@ -18,7 +18,7 @@ int ump_radix_sort_on_gpu(const ump_job_ *job)
     cub::DoubleBuffer<uint32_t> values(args.radix.pairs.values, args.radix.spare.values);
     size_t bytes = 0;
     auto sort = [&](void *scratch) {
-        return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, job->end_word, 0,
+        return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, job->end, 0,
                                                (int)args.bits, job->stream);
     };
     cudaError_t error = sort(nullptr);

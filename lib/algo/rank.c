@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define fail_damaged(task, format, ...)                                                    \
-    ump_pool_fail((task)->runner.pool, UMP_ERR_CORRUPT, "%s: " format, (task)->party.name, \
+    ump_pool_fail((task)->work.runner.pool, UMP_ERR_CORRUPT, "%s: " format, (task)->work.name, \
                   __VA_ARGS__)
 
 /* On the host. `visitor` is 1 + the list that has been through a node, or 0. */
@@ -23,9 +23,9 @@ static ump_status check_list(struct ump_task *task, const struct host_lists *e, 
 {
     for (ump_ref at = ump_head_of(&e->heads, list), from = UMP_NIL; at;
          from = at, at = e->links[at]) {
-        const char *fault = ump_view_live(e->view, at)                ? NULL
-                            : at > task->runner.pool->slots.max_nodes ? "out of range"
-                                                                      : "free";
+        const char *fault = ump_view_live(e->view, at)                     ? NULL
+                            : at > task->work.runner.pool->slots.max_nodes ? "out of range"
+                                                                           : "free";
 
         if (fault && from)
             return fail_damaged(task, "ref %" PRIu32 " links to ref %" PRIu32 ", which is %s", from,
@@ -52,7 +52,7 @@ static void *fetch_copy(struct ump_task *task, const void *from, size_t bytes)
 {
     void *copy = malloc(bytes + 1);
 
-    if (copy && ump_step_fetch(&task->runner, copy, from, bytes))
+    if (copy && ump_step_fetch(&task->work.runner, copy, from, bytes))
         return copy;
     free(copy);
     return NULL;
@@ -70,11 +70,11 @@ static size_t bitmap_bytes(uint32_t slots)
 static ump_status diagnose_damage(struct ump_task *task, const ump_ref *links,
                                   const struct ump_heads *heads)
 {
-    const uint32_t slots = task->view[0].slots;
+    const uint32_t slots = task->work.view[0].slots;
     uint32_t *owners =
         heads->live ? fetch_copy(task, heads->live, bitmap_bytes(heads->count)) : NULL;
     const struct host_lists e = {
-        .view = { .live = fetch_copy(task, task->view[0].live, bitmap_bytes(slots)),
+        .view = { .live = fetch_copy(task, task->work.view[0].live, bitmap_bytes(slots)),
                   .slots = slots },
         .links = fetch_copy(task, links, slots * sizeof *links),
         .visitor = calloc(slots + (size_t)1, sizeof *e.visitor),
@@ -92,7 +92,7 @@ static ump_status diagnose_damage(struct ump_task *task, const ump_ref *links,
     free(e.links);
     free(e.visitor);
     free(e.heads.base);
-    if (status || task->runner.error)
+    if (status || task->work.runner.error)
         return status;
     return fail_damaged(task, "%s", "a list is damaged, and there is no memory to find where");
 }
@@ -103,13 +103,13 @@ static ump_status diagnose_damage(struct ump_task *task, const ump_ref *links,
 
 static size_t count_windows(const struct ump_task *task)
 {
-    const size_t slots = task->view[0].slots;
+    const size_t slots = task->work.view[0].slots;
 
-    if (!task->runner.on_gpu || task->arrays.length < slots / MOST_SLOTS_A_NODE)
+    if (!task->work.runner.on_gpu || task->arrays.length < slots / MOST_SLOTS_A_NODE)
         return 1;
 
     const size_t window_bytes =
-        ump_max((size_t)task->runner.pool->device->traits.cache_bytes / 2, 1);
+        ump_max((size_t)task->work.runner.pool->memory.device->traits.cache_bytes / 2, 1);
     const size_t windows = ump_ceil_div(slots * sizeof(uint32_t), window_bytes);
 
     return windows <= MOST_WINDOWS ? windows : 1;
@@ -122,14 +122,14 @@ static size_t count_windows(const struct ump_task *task)
  */
 void ump_invert_order(struct ump_task *task)
 {
-    const size_t slots = task->view[0].slots, windows = count_windows(task);
+    const size_t slots = task->work.view[0].slots, windows = count_windows(task);
     struct inversion v = { .order = task->arrays };
 
     for (; v.low < slots; v.low += v.span) {
         v.span = (uint32_t)ump_min(ump_ceil_div(slots, windows), slots - v.low);
         if (windows > 1)
-            ump_step_zero(&task->runner, v.order.rank_ + v.low, v.span * sizeof(uint32_t));
-        ump_step(&task->runner, &invert_window, ump_ceil_div(v.order.length, 4), &v);
+            ump_step_zero(&task->work.runner, v.order.rank_ + v.low, v.span * sizeof(uint32_t));
+        ump_step(&task->work.runner, &invert_window, ump_ceil_div(v.order.length, 4), &v);
     }
 }
 
@@ -145,7 +145,7 @@ static void lay_out(struct ump_task *task, void *data)
     struct work *work = data;
     struct ranking *r = &work->ranking;
 
-    r->words = (uint32_t)ump_ceil_div(task->view[0].slots, 32);
+    r->words = (uint32_t)ump_ceil_div(task->work.view[0].slots, 32);
 
     const size_t walkers = (size_t)r->words + task->arrays.lists;
 
@@ -156,7 +156,7 @@ static void lay_out(struct ump_task *task, void *data)
     r->list_of = UMP_TAKE(task, uint32_t, walkers);
     r->last = UMP_TAKE(task, ump_ref, walkers);
     work->prefix_scratch =
-        ump_task_take(task, ump_prefix_scratch_bytes(task->arrays.lists + (size_t)1));
+        ump_work_take(&task->work, ump_prefix_scratch_bytes(task->arrays.lists + (size_t)1));
 }
 
 static void clear(struct ump_runner *runner, const struct ranking *r)
@@ -188,9 +188,9 @@ static bool rank_as_a_run(struct ump_task *task, struct ranking r)
     r.first = list->head;
     r.order.length = list->tail - list->head + 1;
     r.samples = SAMPLES;
-    clear(&task->runner, &r);
-    if (!step_succeeds(&task->runner, &r, &rank_sample, SAMPLES) ||
-        !step_succeeds(&task->runner, &r, &rank_in_slots, r.order.length))
+    clear(&task->work.runner, &r);
+    if (!step_succeeds(&task->work.runner, &r, &rank_sample, SAMPLES) ||
+        !step_succeeds(&task->work.runner, &r, &rank_in_slots, r.order.length))
         return false;
     task->arrays.length = r.order.length;
     return true;
@@ -200,11 +200,11 @@ static ump_status run(struct ump_task *task, void *data)
 {
     struct work *work = data;
     struct ranking *r = &work->ranking;
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
     const size_t lists = task->arrays.lists, walkers = r->words + lists;
     struct rank_result result;
 
-    r->view = task->view[0];
+    r->view = task->work.view[0];
     r->order = task->arrays;
     if (!lists || rank_as_a_run(task, *r))
         return UMP_OK;

@@ -20,5 +20,5 @@ void ump_invert_order(struct ump_task *task);
  */
 static inline bool ump_order_is_dense(const struct ump_task *task)
 {
-    return task->arrays.length >= task->view[0].slots / 2;
+    return task->arrays.length >= task->work.view[0].slots / 2;
 }

@@ -16,15 +16,16 @@ static void mark_list_starts(struct ump_task *task)
 {
     const struct linking w = { .order = task->arrays };
 
-    ump_step_zero(&task->runner, w.order.firsts_, (w.order.slots_ / 32 + 1) * sizeof(uint32_t));
-    ump_step(&task->runner, &links_mark_starts, w.order.lists + (size_t)1, &w);
+    ump_step_zero(&task->work.runner, w.order.firsts_,
+                  (w.order.slots_ / 32 + 1) * sizeof(uint32_t));
+    ump_step(&task->work.runner, &links_mark_starts, w.order.lists + (size_t)1, &w);
 }
 
 /* Takes the order's refs from `nth`, which may be nth_. Fills rank_, and writes links and heads. */
 static void write_links(struct ump_task *task, const ump_ref *nth)
 {
-    struct ump_runner *runner = &task->runner;
-    const struct linking w = { .view = task->view[0],
+    struct ump_runner *runner = &task->work.runner;
+    const struct linking w = { .view = task->work.view[0],
                                .order = task->arrays,
                                .heads = ump_task_heads(task) };
 
@@ -49,15 +50,15 @@ static void lay_out_sort(struct ump_task *task, void *data)
 
     radix->pairs.keys = UMP_TAKE(task, uint32_t, length);
     radix->spare.keys = UMP_TAKE(
-        task, uint32_t, ump_max(length, ump_order_is_dense(task) ? task->view[0].slots : 0));
+        task, uint32_t, ump_max(length, ump_order_is_dense(task) ? task->work.view[0].slots : 0));
     radix->spare.values = UMP_TAKE(task, ump_ref, length);
-    radix->scratch = ump_task_take(task, ump_radix_scratch_bytes(length));
+    radix->scratch = ump_work_take(&task->work, ump_radix_scratch_bytes(length));
 }
 
 /* It takes an even number of passes, so the larger array of keys stays the spare one. */
 static void sort_by_half(struct ump_task *task, struct sorting *s, unsigned shift)
 {
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
 
     s->shift = shift;
     if (ump_order_is_dense(task)) {
@@ -72,9 +73,9 @@ static void sort_by_half(struct ump_task *task, struct sorting *s, unsigned shif
 static ump_status sort(struct ump_task *task, void *data)
 {
     struct sorting *s = data;
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
 
-    s->view = task->view[0];
+    s->view = task->work.view[0];
     s->order = task->arrays;
     s->radix.pairs.values = s->order.nth_;
     if (s->wide)
@@ -111,7 +112,7 @@ ump_status ump_order_sort(struct ump_order *order, struct ump_field key,
 static ump_status reverse(struct ump_task *task, void *unused)
 {
     (void)unused;
-    ump_step(&task->runner, &reverse_lists, task->arrays.length, &task->arrays);
+    ump_step(&task->work.runner, &reverse_lists, task->arrays.length, &task->arrays);
     write_links(task, task->arrays.nth_);
     return UMP_OK;
 }
@@ -129,12 +130,12 @@ ump_status ump_order_reverse(struct ump_order *order)
 static void lay_out_group(struct ump_task *task, void *data)
 {
     struct grouping *g = data;
-    const uint32_t slots = task->view[0].slots;
+    const uint32_t slots = task->work.view[0].slots;
 
     g->result = UMP_TAKE(task, struct group_result, 1);
     g->radix.pairs.keys = UMP_TAKE(task, uint32_t, slots);
     g->radix.spare.keys = UMP_TAKE(task, uint32_t, slots);
-    g->radix.scratch = ump_task_take(task, ump_radix_scratch_bytes(slots));
+    g->radix.scratch = ump_work_take(&task->work, ump_radix_scratch_bytes(slots));
 }
 
 static ump_status report_bad_key(const struct ump_task *task, enum ump_type type,
@@ -143,8 +144,8 @@ static ump_status report_bad_key(const struct ump_task *task, enum ump_type type
     const bool negative = (type == UMP_INT32 || type == UMP_INT64) && result->key >> 63;
 
     return ump_pool_fail(
-        task->runner.pool, UMP_ERR_INVALID,
-        "%s: ref %" PRIu32 " has the key %s%" PRIu64 ", which is %s", task->party.name,
+        task->work.runner.pool, UMP_ERR_INVALID,
+        "%s: ref %" PRIu32 " has the key %s%" PRIu64 ", which is %s", task->work.name,
         result->bad_ref, negative ? "-" : "", negative ? -result->key : result->key,
         task->order->lists.owners ? "the ref of no live owner" : "the index of no list");
 }
@@ -152,10 +153,10 @@ static ump_status report_bad_key(const struct ump_task *task, enum ump_type type
 static ump_status run_group(struct ump_task *task, void *data)
 {
     struct grouping *g = data;
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
     struct group_result result = { .bad_ref = UINT32_MAX };
 
-    g->view = task->view[0];
+    g->view = task->work.view[0];
     g->order = task->arrays;
     g->heads = ump_task_heads(task);
     g->radix.pairs.values = g->order.nth_;
@@ -227,17 +228,17 @@ static void lay_out_partition(struct ump_task *task, void *data)
     work->partition_args.before = UMP_TAKE(task, uint32_t, length + 1);
     work->partition_args.nth = UMP_TAKE(task, ump_ref, length);
     work->partition_args.ends = UMP_TAKE(task, struct ump_list, 1);
-    work->prefix_scratch = ump_task_take(task, ump_prefix_scratch_bytes(length + 1));
+    work->prefix_scratch = ump_work_take(&task->work, ump_prefix_scratch_bytes(length + 1));
 }
 
 /* False if there is nothing more to do. */
 static bool count_passes(struct ump_task *task, struct work *work)
 {
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
     struct partition_args *p = &work->partition_args;
     uint32_t *total = &p->before[task->arrays.length];
 
-    p->view = task->view[0];
+    p->view = task->work.view[0];
     p->order = task->arrays;
     ump_step_zero(runner, total, sizeof *total);
     ump_predicate_flag(task, &work->predicate, p->before);
@@ -250,7 +251,8 @@ static ump_status partition(struct ump_task *task, void *data)
     struct work *work = data;
 
     if (count_passes(task, work)) {
-        ump_step(&task->runner, &part_within_lists, task->arrays.length, &work->partition_args);
+        ump_step(&task->work.runner, &part_within_lists, task->arrays.length,
+                 &work->partition_args);
         write_links(task, work->partition_args.nth);
     }
     return UMP_OK;
@@ -261,24 +263,24 @@ static bool can_append(struct ump_task *task, struct work *work)
     struct partition_args *p = &work->partition_args;
     struct ump_list ends;
 
-    p->view = task->view[0];
+    p->view = task->work.view[0];
     p->order = task->arrays;
     p->onto = work->removed;
     if (!p->onto.head && !p->onto.tail)
         return true;
-    ump_step(&task->runner, &part_check_onto, 1, p);
-    if (ump_step_fetch(&task->runner, &ends, p->ends, sizeof ends) && !ends.head)
-        work->refusal = ump_pool_fail(task->runner.pool, UMP_ERR_INVALID,
+    ump_step(&task->work.runner, &part_check_onto, 1, p);
+    if (ump_step_fetch(&task->work.runner, &ends, p->ends, sizeof ends) && !ends.head)
+        work->refusal = ump_pool_fail(task->work.runner.pool, UMP_ERR_INVALID,
                                       "%s appends to `removed`, which must be UMP_LIST_INIT or a "
                                       "list of live nodes outside the order",
-                                      task->party.name);
+                                      task->work.name);
     return !work->refusal;
 }
 
 static ump_status remove_passing(struct ump_task *task, void *data)
 {
     struct work *work = data;
-    struct ump_runner *runner = &task->runner;
+    struct ump_runner *runner = &task->work.runner;
     const struct partition_args *p = &work->partition_args;
 
     if (!can_append(task, work) || !count_passes(task, work))

@@ -47,8 +47,8 @@ static uint32_t tiles_before_last(const struct scan *scan, uint32_t count)
 static void lay_out(struct ump_task *task, void *data)
 {
     struct scan *scan = data;
-    const size_t size = scan->op.size_, taken = task->taken;
-    const bool on_gpu = task->runner.on_gpu;
+    const size_t size = scan->op.size_, taken = task->work.taken;
+    const bool on_gpu = task->work.runner.on_gpu;
     uint32_t count = task->arrays.length;
 
     for (scan->levels = 0; count; scan->levels++) {
@@ -58,14 +58,14 @@ static void lay_out(struct ump_task *task, void *data)
         count = tiles_before_last(scan, count);
         pass->total_firsts = UMP_TAKE(task, uint32_t, ump_ceil_div(count, 32));
     }
-    scan->firsts_bytes = task->taken - taken;
+    scan->firsts_bytes = task->work.taken - taken;
     for (unsigned i = 1; i < scan->levels; i++)
-        scan->level[i - 1].totals = ump_task_take(task, scan->level[i].count * size);
+        scan->level[i - 1].totals = ump_work_take(&task->work, scan->level[i].count * size);
     scan->level[0].dense = scan->kind == UMP_PASS_ENDS_ || (on_gpu && size <= WORTH_COPYING)
-                               ? ump_task_take(task, task->arrays.length * size)
+                               ? ump_work_take(&task->work, task->arrays.length * size)
                                : NULL;
-    scan->staged =
-        ump_task_take(task, on_gpu && scan->results ? task->arrays.lists * result_size(scan) : 0);
+    scan->staged = ump_work_take(
+        &task->work, on_gpu && scan->results ? task->arrays.lists * result_size(scan) : 0);
 }
 
 static void run_pass(struct ump_task *task, const struct scan *scan, struct ump_pass_ *pass,
@@ -77,9 +77,9 @@ static void run_pass(struct ump_task *task, const struct scan *scan, struct ump_
     pass->variant = scan->variant;
     memcpy(pass->identity, scan->op.identity_, scan->op.size_);
     if (scan->built_in)
-        ump_step_job(&task->runner, scan->op.kernel_, &job);
+        ump_step_job(&task->work.runner, scan->op.kernel_, &job);
     else
-        ump_task_launch(task, scan->op.kernel_, &job);
+        ump_work_launch(&task->work, scan->op.kernel_, &job);
 }
 
 static void run_levels(struct ump_task *task, struct scan *scan)
@@ -87,11 +87,11 @@ static void run_levels(struct ump_task *task, struct scan *scan)
     struct ump_pass_ *level = scan->level;
 
     level->nth = task->arrays.nth_;
-    level->from = task->view[0].base + scan->from.offset;
-    level->to = scan->kind == UMP_PASS_ENDS_ ? NULL : task->view[0].base + scan->to.offset;
-    level->stride = task->view[0].stride;
+    level->from = task->work.view[0].base + scan->from.offset;
+    level->to = scan->kind == UMP_PASS_ENDS_ ? NULL : task->work.view[0].base + scan->to.offset;
+    level->stride = task->work.view[0].stride;
     level->firsts = task->arrays.firsts_;
-    ump_step_zero(&task->runner, level->total_firsts, scan->firsts_bytes);
+    ump_step_zero(&task->work.runner, level->total_firsts, scan->firsts_bytes);
     for (unsigned i = 1; i < scan->levels; i++) {
         level[i].from = level[i].to = level[i - 1].totals;
         level[i].stride = scan->op.size_;
@@ -106,7 +106,7 @@ static void run_levels(struct ump_task *task, struct scan *scan)
 static void collect_results(struct ump_task *task, const struct scan *scan)
 {
     const size_t size = result_size(scan);
-    const bool staged = task->runner.on_gpu && !scan->to_owners;
+    const bool staged = task->work.runner.on_gpu && !scan->to_owners;
     struct collect_args h = { .order = task->arrays,
                               .results = { staged ? scan->staged : scan->results, NULL,
                                            (uint32_t)size, task->arrays.lists },
@@ -124,9 +124,9 @@ static void collect_results(struct ump_task *task, const struct scan *scan)
         if (h.results.count)
             h.results.base = h.results.base - scan->order->lists.offset + scan->to.offset;
     }
-    ump_step(&task->runner, &reduce_collect, h.results.count, &h);
+    ump_step(&task->work.runner, &reduce_collect, h.results.count, &h);
     if (staged)
-        ump_step_fetch(&task->runner, scan->results, scan->staged, h.results.count * size);
+        ump_step_fetch(&task->work.runner, scan->results, scan->staged, h.results.count * size);
 }
 
 static ump_status run(struct ump_task *task, void *data)

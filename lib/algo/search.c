@@ -30,9 +30,9 @@ static ump_status run_find(struct ump_task *task, void *data)
     struct find *find = data;
     struct search *s = &find->search;
     const uint32_t length = task->arrays.length;
-    bool going = ump_step_send(&task->runner, s->found, &find->rank, sizeof find->rank);
+    bool going = ump_step_send(&task->work.runner, s->found, &find->rank, sizeof find->rank);
 
-    s->view = task->view[0];
+    s->view = task->work.view[0];
     s->nth = task->arrays.nth_;
     if (find->predicate)
         ump_predicate_flag(task, find->predicate, s->flags);
@@ -40,8 +40,8 @@ static ump_status run_find(struct ump_task *task, void *data)
          window *= GROWTH) {
         const uint32_t count = (uint32_t)ump_min(window, length - s->start);
 
-        ump_step(&task->runner, find->predicate ? &find_flag : &find_value, count, s);
-        going = ump_step_fetch(&task->runner, &find->rank, s->found, sizeof find->rank);
+        ump_step(&task->work.runner, find->predicate ? &find_flag : &find_value, count, s);
+        going = ump_step_fetch(&task->work.runner, &find->rank, s->found, sizeof find->rank);
         s->start += count;
     }
     return UMP_OK;
@@ -146,7 +146,7 @@ static void count_on_cpu(const struct ump_job_ *job)
     const uint32_t counts = FIRST_BIN + t.bins;
     uint32_t own[PRIVATE_COUNTS] = { 0 };
 
-    for (uint32_t rank = job->first_word; rank < job->end_word; rank++) {
+    for (uint32_t rank = job->begin; rank < job->end; rank++) {
         const uint32_t count = count_for(&t, rank);
 
         if (count < PRIVATE_COUNTS)
@@ -173,12 +173,13 @@ static ump_status run_histogram(struct ump_task *task, void *data)
     struct histogram *h = data;
     struct binning *t = &h->binning;
 
-    t->view = task->view[0];
+    t->view = task->work.view[0];
     t->nth = task->arrays.nth_;
-    ump_step_zero(&task->runner, t->counts, (FIRST_BIN + t->bins) * sizeof *t->counts);
-    ump_step(&task->runner, &histogram_count, task->arrays.length, t);
-    ump_step_fetch(&task->runner, h->outliers, t->counts, sizeof h->outliers);
-    ump_step_fetch(&task->runner, h->counts, t->counts + FIRST_BIN, t->bins * sizeof *t->counts);
+    ump_step_zero(&task->work.runner, t->counts, (FIRST_BIN + t->bins) * sizeof *t->counts);
+    ump_step(&task->work.runner, &histogram_count, task->arrays.length, t);
+    ump_step_fetch(&task->work.runner, h->outliers, t->counts, sizeof h->outliers);
+    ump_step_fetch(&task->work.runner, h->counts, t->counts + FIRST_BIN,
+                   t->bins * sizeof *t->counts);
     return UMP_OK;
 }
 

@@ -30,6 +30,6 @@ static __global__ void __launch_bounds__(block_threads) histogram_kernel(binning
 
 int ump_histogram_count_on_gpu(const ump_job_ *job)
 {
-    return queue_kernel(histogram_kernel, (job->end_word - 1) / block_ranks + 1, block_threads,
-                        job->stream, *(const binning *)job->arguments, job->end_word);
+    return queue_kernel(histogram_kernel, (job->end - 1) / block_ranks + 1, block_threads,
+                        job->stream, *(const binning *)job->arguments, job->end);
 }

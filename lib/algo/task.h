@@ -1,13 +1,12 @@
 /*
- * One call of a list algorithm. The task picks the side, and gives the algorithm its pools, its
- * order and its scratch memory there. The algorithm runs steps, and is the same for both sides.
+ * One call of a list algorithm: work for the driver that also has an order. The algorithm runs
+ * steps, and is the same for both sides.
  */
 #pragma once
 
 #include "algo/order.h"
 #include "algo/steps.h"
-#include "launch/party.h"
-#include "launch/step.h"
+#include "launch/work.h"
 
 enum ump_order_use {
     UMP_ORDER_FOLLOWS, /* it reads the order, and changes no link */
@@ -21,10 +20,10 @@ struct ump_algorithm {
     const char *name; /* of the public call */
     enum ump_order_use order_use;
 
-    /* Calls ump_task_take for all its scratch. It runs more than once, so it does nothing else. */
+    /* Calls UMP_TAKE for all its scratch. It runs more than once, so it does nothing else. */
     void (*lay_out)(struct ump_task *task, void *data);
 
-    /* It need not look at task->runner.error, which overrides what it returns. */
+    /* It need not look at task->work.runner.error, which overrides what it returns. */
     ump_status (*run)(struct ump_task *task, void *data);
 };
 
@@ -42,15 +41,12 @@ struct ump_task {
     const uint64_t *only_at; /* it runs only while the order has this count of rankings */
 
     /* For lay_out and run. In lay_out no pointer is good, but all sizes are. */
-    struct ump_runner runner;
-    struct ump_view view[UMP_MAX_USES];
+    struct ump_work work;
     struct ump_order_view arrays; /* an algorithm that changes the length sets it here */
 
     /* The task's own */
-    struct ump_party party;
+    void *data;
     unsigned owners_use;
-    char *scratch;
-    size_t taken;
     struct ump_list *heads_copy;
     bool heads_sent;
 };
@@ -65,9 +61,9 @@ struct ump_task ump_task_over(const struct ump_algorithm *algorithm, struct ump_
  */
 ump_status ump_task_run(struct ump_task *task, void *data);
 
-/* For lay_out: scratch with undefined contents, aligned to 256 bytes. */
-void *ump_task_take(struct ump_task *task, size_t bytes);
-#define UMP_TAKE(task, type, count) ((type *)ump_task_take(task, sizeof(type) * (size_t)(count)))
+/* For lay_out. */
+#define UMP_TAKE(task, type, count) \
+    ((type *)ump_work_take(&(task)->work, sizeof(type) * (size_t)(count)))
 
 /* The order's lists on the task's side. For an array on the host that is a copy, made now. */
 struct ump_heads ump_task_heads(struct ump_task *task);
@@ -78,11 +74,8 @@ void ump_task_return_heads(struct ump_task *task);
 /* Call it after the first of several steps that must all run, or the written pools are lost. */
 static inline void ump_task_changed(struct ump_task *task)
 {
-    task->runner.committed |= !task->runner.error;
+    task->work.runner.committed |= !task->work.runner.error;
 }
 
-/* A job for the user's kernel over `count` indices, with the task's views and order. */
+/* A job for ump_work_launch, over `count` indices, with the task's views and order. */
 struct ump_job_ ump_task_job(const struct ump_task *task, uint32_t count, const void *arguments);
-
-/* Runs such a job. */
-void ump_task_launch(struct ump_task *task, const struct ump_kernel_ *kernel, struct ump_job_ *job);

@@ -37,8 +37,6 @@ static void destroy_handles(struct ump_device *device)
                                    device->out };
     const struct ump_cuda *cuda = device->cuda;
 
-    if (device->scratch)
-        cuda->release(device->scratch);
     for (size_t i = 0; i < UMP_COUNT(streams); i++)
         if (streams[i])
             cuda->stream_destroy(streams[i]);

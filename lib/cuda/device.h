@@ -35,9 +35,7 @@ struct ump_device {
     /* Whoever uses these events, or the scratch buffer, holds `work`. */
     pthread_mutex_t work;
     ump_cuda_event relay, slot_free[UMP_RING_SLOTS];
-    char *scratch;
-    size_t scratch_bytes;
-    const void *_Atomic scratch_user; /* the latest pool that needed most of it */
+    struct ump_buffer *scratch;
 
     _Atomic size_t held;   /* bytes on the card */
     _Atomic size_t budget; /* the most that `held` may be */

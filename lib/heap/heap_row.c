@@ -2,7 +2,7 @@
 
 #include "heap/steering.h"
 #include "heap/tracts.h"
-#include "memory/report.h"
+#include "memory/runtime.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <umpool/detail/hooks.h>

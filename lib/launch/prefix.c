@@ -18,7 +18,7 @@ static uint32_t add_up(uint32_t *counts, size_t count, uint32_t total)
 
 static size_t part_length(const struct ump_job_ *job, size_t part)
 {
-    return ump_min(PART, job->end_word - part * PART);
+    return ump_min(PART, job->end - part * PART);
 }
 
 static void total_part(const void *context, size_t part)
@@ -26,7 +26,7 @@ static void total_part(const void *context, size_t part)
     const struct ump_job_ *job = context;
     const struct ump_prefix_args *args = job->arguments;
     const uint32_t *counts = args->counts + part * PART;
-    uint32_t *totals = args->room, total = 0;
+    uint32_t *totals = args->scratch, total = 0;
 
     for (size_t i = 0, length = part_length(job, part); i < length; i++)
         total += counts[i];
@@ -37,7 +37,7 @@ static void add_up_part(const void *context, size_t part)
 {
     const struct ump_job_ *job = context;
     const struct ump_prefix_args *args = job->arguments;
-    const uint32_t *before = args->room;
+    const uint32_t *before = args->scratch;
 
     add_up(args->counts + part * PART, part_length(job, part), before[part]);
 }
@@ -45,22 +45,22 @@ static void add_up_part(const void *context, size_t part)
 static void prefix_on_cpu(const struct ump_job_ *job)
 {
     const struct ump_prefix_args *args = job->arguments;
-    const size_t parts = ump_ceil_div(job->end_word, PART);
+    const size_t parts = ump_ceil_div(job->end, PART);
 
     if (job->serial || parts < 4) {
-        add_up(args->counts, job->end_word, 0);
+        add_up(args->counts, job->end, 0);
         return;
     }
     ump_each_part(total_part, job, parts, false);
-    add_up(args->room, parts, 0);
+    add_up(args->scratch, parts, 0);
     ump_each_part(add_up_part, job, parts, false);
 }
 
 UMP_WHOLE_STEP(prefix_sum, struct ump_prefix_args, prefix_on_cpu);
 
-void ump_prefix_sum(struct ump_runner *runner, uint32_t *counts, size_t count, void *room)
+void ump_prefix_sum(struct ump_runner *runner, uint32_t *counts, size_t count, void *scratch)
 {
-    const struct ump_prefix_args args = { counts, room, ump_prefix_scratch_bytes(count) };
+    const struct ump_prefix_args args = { counts, scratch, ump_prefix_scratch_bytes(count) };
 
     ump_step_whole(runner, &prefix_sum, count, &args);
 }

@@ -5,13 +5,13 @@
 
 struct ump_prefix_args {
     uint32_t *counts;
-    void *room;
-    size_t room_bytes;
+    void *scratch;
+    size_t scratch_bytes;
 };
 
 UMP_GPU_ENTRY(prefix_sum);
 
 #ifndef __CUDACC__
-/* `room` has ump_prefix_scratch_bytes(count) bytes. To get the total, pass one count more. */
-void ump_prefix_sum(struct ump_runner *runner, uint32_t *counts, size_t count, void *room);
+/* `scratch` has ump_prefix_scratch_bytes(count) bytes. To get the total, pass one count more. */
+void ump_prefix_sum(struct ump_runner *runner, uint32_t *counts, size_t count, void *scratch);
 #endif

@@ -26,7 +26,7 @@ UMP_INLINE_ uint32_t ump_count_bits(uint32_t bits)
 /* Describes a step whose two entries are written by hand. The CPU's gets the whole range. */
 #define UMP_WHOLE_STEP(name, args_type, cpu_entry)                 \
     static const struct ump_kernel_ name = {                       \
-        sizeof name,       #name,     UMP_FORM_STEP_,      0,   0, \
+        UMP_KERNEL_ABI_,   #name,     UMP_FORM_STEP_,      0,   0, \
         sizeof(args_type), cpu_entry, ump_##name##_on_gpu, NULL    \
     }
 
@@ -36,33 +36,33 @@ UMP_INLINE_ uint32_t ump_count_bits(uint32_t bits)
 #ifdef __CUDACC__
 #include <umpool/detail/queue_kernel.cuh>
 
-#define UMP_STEP(name, args_type, args, index)                                               \
-    UMP_STEP_BODY_(name, args_type, args, index);                                            \
-    static __global__ void __launch_bounds__(ump_detail::block_threads)                      \
-        name(args_type all, uint32_t count)                                                  \
-    {                                                                                        \
-        const uint64_t i = (uint64_t)blockIdx.x * ump_detail::block_threads + threadIdx.x;   \
-        if (i < count)                                                                       \
-            name##_body(&all, (uint32_t)i);                                                  \
-    }                                                                                        \
-    extern "C" int ump_##name##_on_gpu(const ump_job_ *job)                                  \
-    {                                                                                        \
-        using namespace ump_detail;                                                          \
-        return queue_kernel(name, (job->end_word - 1) / block_threads + 1, block_threads,    \
-                            job->stream, *(const args_type *)job->arguments, job->end_word); \
-    }                                                                                        \
+#define UMP_STEP(name, args_type, args, index)                                                    \
+    UMP_STEP_BODY_(name, args_type, args, index);                                                 \
+    static __global__ void __launch_bounds__(ump_detail::block_threads)                           \
+        name(args_type all, uint32_t count)                                                       \
+    {                                                                                             \
+        const uint64_t i = (uint64_t)blockIdx.x * ump_detail::block_threads + threadIdx.x;        \
+        if (i < count)                                                                            \
+            name##_body(&all, (uint32_t)i);                                                       \
+    }                                                                                             \
+    extern "C" int ump_##name##_on_gpu(const ump_job_ *job)                                       \
+    {                                                                                             \
+        using namespace ump_detail;                                                               \
+        return queue_kernel(name, (job->end - 1) / block_threads + 1, block_threads, job->stream, \
+                            *(const args_type *)job->arguments, job->end);                        \
+    }                                                                                             \
     UMP_STEP_BODY_(name, args_type, args, index)
 #else
-#define UMP_STEP(name, args_type, args, index)                                \
-    UMP_STEP_BODY_(name, args_type, args, index);                             \
-    UMP_GPU_ENTRY(name);                                                      \
-    static void name##_on_cpu(const struct ump_job_ *job)                     \
-    {                                                                         \
-        const args_type all = *(const args_type *)job->arguments;             \
-        for (uint32_t i = job->first_word, end = job->end_word; i < end; i++) \
-            name##_body(&all, i);                                             \
-    }                                                                         \
-    UMP_WHOLE_STEP(name, args_type, name##_on_cpu);                           \
+#define UMP_STEP(name, args_type, args, index)                      \
+    UMP_STEP_BODY_(name, args_type, args, index);                   \
+    UMP_GPU_ENTRY(name);                                            \
+    static void name##_on_cpu(const struct ump_job_ *job)           \
+    {                                                               \
+        const args_type all = *(const args_type *)job->arguments;   \
+        for (uint32_t i = job->begin, end = job->end; i < end; i++) \
+            name##_body(&all, i);                                   \
+    }                                                               \
+    UMP_WHOLE_STEP(name, args_type, name##_on_cpu);                 \
     UMP_STEP_BODY_(name, args_type, args, index)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -73,6 +73,12 @@ struct ump_runner {
     int error;
     bool committed; /* steps have changed a pool, and it is lost unless the rest run too */
 };
+
+/* Runs a job on the CPU's threads. A piece of it begins at a multiple of `unit`. */
+void ump_run_on_cpu(const struct ump_kernel_ *kernel, const struct ump_job_ *job, uint32_t unit);
+
+/* Queues a job on the main stream of the pool's device, and returns a CUDA error. */
+int ump_run_on_gpu(struct ump_pool *pool, const struct ump_kernel_ *kernel, struct ump_job_ *job);
 
 /* For each index below `count`, in no order. On the GPU these only queue. */
 void ump_step(struct ump_runner *runner, const struct ump_kernel_ *step, size_t count,

@@ -3,7 +3,7 @@
 
 #include "cuda/platform.h"
 
-/* One range of host addresses, and its presence on a GPU. Sizes count from its start. */
+/* A buffer's addresses on both sides. Sizes count from its start. */
 struct ump_region {
     const struct ump_backend *backend;
     struct ump_device *device; /* NULL with the host back end */
@@ -12,20 +12,14 @@ struct ump_region {
     size_t bytes;
     bool small_pages; /* only, which takes fewer of the mappings that a process may have */
 
-    char *card;     /* the GPU's address for its copy */
-    size_t held;    /* bytes that have a place on the card */
-    char *mapped;   /* the GPU's address for the host's pages */
-    size_t exposed; /* bytes that the GPU can reach there */
+    char *device_address; /* the GPU's address for its copy */
+    size_t held;          /* bytes that have a place on the GPU */
+    char *mapped;         /* the GPU's address for the host's pages */
+    size_t exposed;       /* bytes that the GPU can reach there */
     bool cannot_expose;
 
-    /* On a unified back end these say where we sent the pages, and may both be false. */
-    bool host_current, device_current;
-    size_t extent; /* what the last launch covered; beyond it, the host's bytes are the good ones */
     enum ump_prefer prefer;
     bool read_mostly;
-
-    void *for_child; /* during a fork, a copy of what is exposed and in use */
-    size_t for_child_bytes;
 
     /* The back end's own */
     void *allocation;
@@ -36,9 +30,12 @@ struct ump_region {
 struct ump_transfer {
     bool to_device;
     size_t offset, bytes;
-    char *card; /* the GPU's address for `offset`, which may be in a staging buffer */
+    char *device_address; /* the GPU's address for `offset`, which may be in a staging buffer */
     ump_stream stream;
 };
+
+/* Not one of CUDA's errors: a running launch on the CPU has memory that a GPU would take away. */
+#define UMP_CUDA_HELD (-1)
 
 /* An int is a CUDA error. The caller has entered the device, unless it has failed. */
 struct ump_backend {
@@ -48,8 +45,8 @@ struct ump_backend {
     int (*create)(struct ump_region *region); /* of region->bytes, which it may round up */
     void (*destroy)(struct ump_region *region);
 
-    /* For these three the GPU is done with the region. Holding more keeps the GPU's copy. */
-    int (*hold)(struct ump_region *region, size_t bytes);
+    /* For these three the GPU is done with the region. Holding keeps the first `kept` bytes. */
+    int (*hold)(struct ump_region *region, size_t bytes, size_t kept);
     void (*drop)(struct ump_region *region);
     int (*expose)(struct ump_region *region, size_t bytes);
 
@@ -59,7 +56,6 @@ struct ump_backend {
     /* Changes what differs from the present state. */
     void (*advise)(struct ump_region *region, enum ump_prefer prefer, bool read_mostly);
     int (*move)(struct ump_region *region, const struct ump_transfer *transfer);
-    bool (*keeps_both)(const struct ump_region *region); /* a read leaves the other side current */
 };
 
 extern const struct ump_backend ump_backend_host, ump_backend_mirror, ump_backend_managed;
@@ -73,13 +69,13 @@ static inline bool ump_region_is_exclusive(const struct ump_region *region)
 /* The addresses that a managed region of that size takes. */
 size_t ump_managed_cost(size_t bytes);
 
-/* Those taken on that card. The count belongs to the process, as the heap outlives a runtime. */
+/* Those taken on that GPU. The count belongs to the process, as the heap outlives a runtime. */
 _Atomic size_t *ump_managed_reserved(const struct ump_device *device);
 
-/* Whether all managed reservations, with one more of that size, fit in the card's free memory. */
+/* Whether all managed reservations, with one more of that size, fit in the GPU's free memory. */
 bool ump_gpu_can_back(struct ump_device *device, size_t bytes);
 
-/* Why the build or the card has no managed memory, or NULL. */
+/* Why the build or the GPU has no managed memory, or NULL. */
 const char *ump_managed_lacking(const struct ump_device *device);
 
 struct ump_backend_request {

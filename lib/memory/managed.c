@@ -21,7 +21,7 @@ static int create(struct ump_region *region)
     *ump_managed_reserved(device) += cost;
     region->bytes = region->exposed = cost - UMP_BLOCK;
     region->host = (char *)ump_round_up((uintptr_t)region->allocation, UMP_BLOCK);
-    region->card = region->mapped = region->host;
+    region->device_address = region->mapped = region->host;
     return 0;
 }
 
@@ -35,8 +35,9 @@ static void destroy(struct ump_region *region)
 }
 
 /* The driver finds the pages. These two only keep count. */
-static int hold(struct ump_region *region, size_t bytes)
+static int hold(struct ump_region *region, size_t bytes, size_t kept)
 {
+    (void)kept;
     region->held = bytes;
     return 0;
 }
@@ -107,11 +108,6 @@ static int move(struct ump_region *region, const struct ump_transfer *transfer)
     return region->device->failure;
 }
 
-static bool keeps_both(const struct ump_region *region)
-{
-    return region->read_mostly;
-}
-
 const struct ump_backend ump_backend_managed = {
     .name = "managed",
     .unified = true,
@@ -121,5 +117,4 @@ const struct ump_backend ump_backend_managed = {
     .drop = drop,
     .advise = advise,
     .move = move,
-    .keeps_both = keeps_both,
 };

@@ -1,4 +1,4 @@
-/* Host memory that is page-locked in pieces as it fills, and a copy of it on the card. */
+/* Host memory that is page-locked in pieces as it fills, and a copy of it on the GPU. */
 #include "memory/backend.h"
 
 #include "base/util.h"
@@ -13,9 +13,9 @@ static int create(struct ump_region *region)
 
 static void drop(struct ump_region *region)
 {
-    if (region->card && !region->device->failure)
-        ump_device_note(region->device, region->device->cuda->release(region->card));
-    region->card = NULL;
+    if (region->device_address && !region->device->failure)
+        ump_device_note(region->device, region->device->cuda->release(region->device_address));
+    region->device_address = NULL;
     region->held = 0;
 }
 
@@ -60,7 +60,7 @@ static void trim(struct ump_region *region, size_t bytes)
     ump_backend_host.trim(region, ump_max(bytes, region->exposed));
 }
 
-static int hold(struct ump_region *region, size_t bytes)
+static int hold(struct ump_region *region, size_t bytes, size_t kept)
 {
     struct ump_device *device = region->device;
     void *buffer;
@@ -68,8 +68,8 @@ static int hold(struct ump_region *region, size_t bytes)
 
     if (error)
         return error;
-    if (region->device_current) {
-        error = device->cuda->copy(buffer, region->card, region->extent, device->main.stream);
+    if (kept) {
+        error = device->cuda->copy(buffer, region->device_address, kept, device->main.stream);
         if (!error)
             error = ump_device_drain(device, &device->main);
     }
@@ -78,7 +78,7 @@ static int hold(struct ump_region *region, size_t bytes)
     if (error)
         return error;
     drop(region);
-    region->card = buffer;
+    region->device_address = buffer;
     region->held = bytes;
     return 0;
 }
@@ -138,21 +138,16 @@ static int move(struct ump_region *region, const struct ump_transfer *transfer)
 
     for (size_t piece = 0; at < end && !error; piece++) {
         size_t stop = piece < region->pieces ? ump_min(region->piece_ends[piece], end) : end;
-        char *host = region->host + at, *card = transfer->card + (at - transfer->offset);
+        char *host = region->host + at,
+             *device_address = transfer->device_address + (at - transfer->offset);
 
         if (stop <= at)
             continue;
-        error = transfer->to_device ? cuda->copy(card, host, stop - at, transfer->stream)
-                                    : cuda->copy(host, card, stop - at, transfer->stream);
+        error = transfer->to_device ? cuda->copy(device_address, host, stop - at, transfer->stream)
+                                    : cuda->copy(host, device_address, stop - at, transfer->stream);
         at = stop;
     }
     return error;
-}
-
-static bool keeps_both(const struct ump_region *region)
-{
-    (void)region;
-    return true;
 }
 
 const struct ump_backend ump_backend_mirror = {
@@ -165,5 +160,4 @@ const struct ump_backend ump_backend_mirror = {
     .trim = trim,
     .advise = advise,
     .move = move,
-    .keeps_both = keeps_both,
 };

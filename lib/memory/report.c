@@ -1,6 +1,6 @@
-#include "memory/report.h"
+/* UMPOOL_STATS: the table that is printed at exit. */
+#include "memory/buffer.h"
 
-#include "pool/pool.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +63,7 @@ static const char *advice_for(const struct ump_stats *s)
     return NULL;
 }
 
-static void print_name(const char *name, int width)
+void ump_report_name(const char *name, int width)
 {
     for (; *name; name++, width--)
         fputc((unsigned char)*name < ' ' || *name == 0x7f ? '?' : *name, stderr);
@@ -72,7 +72,7 @@ static void print_name(const char *name, int width)
 
 void ump_report_row(const struct ump_stats *s, const char *advice)
 {
-    print_name(s->name, 16);
+    ump_report_name(s->name, 16);
     fprintf(stderr,
             " %-8s %9" PRIu64 " %10" PRIu64 " %11s %11s %9.1f %6" PRIu64 " %7" PRIu64 " %7" PRIu64
             " %7" PRIu64 "\n",
@@ -100,30 +100,12 @@ void ump_report_print(struct ump_runtime *runtime)
                 "hints", "skipped", "lowered", "evicted");
         for (const struct ump_row *row = runtime->first_row; row; row = row->next)
             ump_report_row(&row->stats, advice_for(&row->stats));
-        for (const struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next)
-            if (!pool->is_buffer)
-                ump_report_row(&pool->stats, advice_for(&pool->stats));
+        for (const struct ump_buffer_set *set = runtime->first_set; set; set = set->next)
+            if (set->hooks)
+                ump_report_row(&set->stats, advice_for(&set->stats));
         if (footer)
             footer();
     }
     runtime->reported = true;
-    pthread_mutex_unlock(&runtime->lock);
-}
-
-void ump_report_leaks(struct ump_runtime *runtime)
-{
-    pthread_mutex_lock(&runtime->lock);
-    for (struct ump_pool *pool = runtime->first_pool; pool; pool = pool->next) {
-        const uint64_t count = pool->is_buffer ? 0 : ump_slots_count(&pool->slots);
-
-        fprintf(stderr, "umpool: leak: %spool '", pool->is_buffer ? "an order of " : "");
-        print_name(pool->name, 0);
-        fputs("' was never destroyed", stderr);
-        if (!pool->is_buffer)
-            fprintf(stderr, ": %" PRIu64 " nodes, %s%s", count,
-                    ump_size_text(count * pool->head.stride).text,
-                    pool->slots_in_flux ? ", before its last kernels allocated or freed" : "");
-        fputc('\n', stderr);
-    }
     pthread_mutex_unlock(&runtime->lock);
 }

@@ -10,16 +10,15 @@ struct ump_runtime {
     uint64_t pools_made;
     atomic_uint ensembles;
 
-    /* Taken after a pool's lock, so whoever holds it may only try for those. */
+    /* Taken after a set's lock, so whoever holds it may only try for those. */
     pthread_mutex_t lock;
-    struct ump_pool *first_pool, *last_pool;
+    struct ump_buffer_set *first_set, *last_set;
+    struct ump_buffer_set *next_to_evict; /* where the search for one starts; NULL for the first */
     struct ump_row *first_row, *last_row; /* destroyed pools, for the statistics */
     bool reported;
-    struct ump_pool *next_to_evict; /* where the search for one starts; NULL for the first */
-    struct ump_pool *_Atomic first_to_report, *last_to_report; /* whose mishaps a wait must fetch */
-    uint64_t reports;                                          /* waits that have done so */
 
-    struct ump_scratch *_Atomic scratch;
+    struct ump_buffer *_Atomic scratch;
+    void (*on_shutdown)(void); /* for a layer above; may be NULL */
 
     ump_status launch_error; /* the first since the last wait */
     char launch_message[UMP_MESSAGE_SIZE];
@@ -40,11 +39,8 @@ void ump_runtime_let_go(void);
 /* How many default instances there have been. */
 unsigned ump_runtime_generation(void);
 
-void ump_runtime_add(struct ump_runtime *runtime, struct ump_pool *pool);
-void ump_runtime_remove(struct ump_runtime *runtime, struct ump_pool *pool);
-
-/* Sets pool->to_report. The caller holds the pool's lock. */
-void ump_runtime_to_report(struct ump_pool *pool, bool wanted);
+void ump_runtime_add(struct ump_runtime *runtime, struct ump_buffer_set *set);
+void ump_runtime_remove(struct ump_runtime *runtime, struct ump_buffer_set *set);
 
 /* Keeps this thread's latest failure, if it is the first, for ump_wait. Returns `status`. */
 ump_status ump_remember_for_wait(ump_status status);
@@ -60,3 +56,19 @@ static inline void ump_tell_of_cpu_kernel(const char *name, struct ump_runtime *
 
 /* Copies a public struct out to a caller whose idea of its size may differ. */
 void ump_copy_out(void *to, size_t to_size, const void *from, size_t from_size);
+
+/* report.c: the table that UMPOOL_STATS prints at exit */
+
+/* Keeps the counters of a pool that is going. The caller holds the runtime's lock. */
+void ump_report_retire(struct ump_runtime *runtime, const struct ump_stats *stats);
+
+/* For a layer above the pools: `print` ends the table, and may use ump_report_row. */
+void ump_report_set_footer(void (*print)(void));
+void ump_report_row(const struct ump_stats *stats, const char *advice);
+
+/* Prints a user's text to stderr with no control character, and pads it to that width. */
+void ump_report_name(const char *name, int width);
+
+/* Prints at most once. */
+void ump_report_print(struct ump_runtime *runtime);
+void ump_report_release(struct ump_runtime *runtime);

@@ -2,7 +2,7 @@
 #include "base/bytes.h"
 #include "os/sanitizer.h"
 #include "pointers/walk.h"
-#include "pool/supply.h"
+#include "pool/pool.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -60,7 +60,7 @@ static uint64_t digest_values(const struct ump_pointer_list *list, const char *n
 static bool is_copy(const struct ump_pool *pool, ump_ref ref)
 {
     return ref < pool->tracked_slots && ump_slots_is_live(&pool->slots, ref) &&
-           !ump_supply_generations(pool)[ref];
+           !ump_free_list_generations(pool)[ref];
 }
 
 static ump_status fail_no_memory(void)
@@ -107,7 +107,7 @@ static ump_status copy_nodes(struct ump_import *import)
             (struct ump_original){ order.at[i], digest_values(&state->list, order.at[i]) };
     }
     free(refs);
-    return status ? status : ump_supply_track(import->pool, view.slots);
+    return status ? status : ump_free_list_track(import->pool, view.slots);
 }
 
 ump_status ump_pointers_import(const struct ump_pointer_list *list,
@@ -366,7 +366,7 @@ ump_status ump_pointers_export(struct ump_import *import)
     } else {
         write_unlisted(&plan);
         write_listed(&plan);
-        status = ump_supply_track(plan.pool, plan.view.slots);
+        status = ump_free_list_track(plan.pool, plan.view.slots);
         free(plan.state->order.at);
         plan.state->order = plan.order;
     }

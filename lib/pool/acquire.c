@@ -1,120 +1,234 @@
-#include "pool/acquire.h"
+/* Gives a pool's buffers to the host or to a launch. */
+#include "pool/pool.h"
 
-#include "pool/accesses.h"
-#include "pool/loss.h"
-#include "pool/pace.h"
-#include "pool/shadow.h"
-#include "pool/sides.h"
-#include "pool/supply.h"
-#include <string.h>
-
-ump_status ump_refuse_if_held(struct ump_pool *pool, unsigned access)
+/* After kernels have allocated or freed, finds the true used range, so that no more is fetched. */
+static ump_status settle_slots(struct ump_pool *pool)
 {
-    if (!pool->gpu_holders && !pool->cpu_holders)
-        return UMP_OK;
-    if (!(access & UMP_WRITE) && !pool->held_for_writing)
-        return UMP_OK;
-    return ump_pool_fail(pool, UMP_ERR_BUSY, "it is in use by %s",
-                         pool->gpu_holders ? "a bracket; call ump_end first"
-                                           : "a running launch, whose body may only use views");
+    ump_status status = ump_set_admit(&pool->memory, UMP_READ);
+
+    if (status ||
+        (status = ump_buffer_acquire_host(&pool->bitmap, UMP_READ, ump_whole(&pool->bitmap))) ||
+        (status = ump_pool_report(pool)))
+        return status;
+    pool->used = ump_slots_adopt(&pool->slots, pool->used);
+    pool->slots_in_flux = false;
+    ump_buffer_discard(&pool->nodes, ump_max(pool->used, 1) * pool->head.stride);
+    return UMP_OK;
 }
 
-ump_status ump_admit(struct ump_pool *pool, unsigned access)
+ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access)
 {
-    ump_status status = ump_loss_check(pool);
+    const bool writes = access & UMP_WRITE;
+    ump_status status =
+        writes ? ump_set_admit(&pool->memory, access) : ump_set_check(&pool->memory);
 
-    return status ? status : ump_refuse_if_held(pool, access);
-}
-
-struct ump_plan ump_ask_policy(struct ump_pool *pool, const struct ump_request *request,
-                               size_t room)
-{
-    struct ump_facts facts = {
-        .event = request->side == UMP_SIDE_HOST ? UMP_EVENT_HOST : UMP_EVENT_LAUNCH,
-        .access = (enum ump_access)request->access,
-        .map = request->map != NULL,
-        .sparse = request->sparse,
-        .on_device = pool->nodes.device_current,
-        .read_mostly = pool->nodes.read_mostly,
-        .prefer = pool->nodes.prefer,
-        .bytes = (uint64_t)(request->slots ? request->slots : pool->used) * pool->head.stride,
-        .room = room,
-        .turn = pool->turn,
-        .past_turns = pool->past_turns,
-    };
-    struct ump_plan plan = { 0 };
-
-    memcpy(facts.past, pool->past, sizeof facts.past);
-    ump_pace_tell(pool, request->map, &facts);
-    pool->policy(&facts, &plan);
-    if ((unsigned)plan.prefer > UMP_PREFER_HOST)
-        plan.prefer = UMP_PREFER_ANYWHERE;
-    return plan;
-}
-
-/* A supply comes with at least slot 0, so that an empty pool too gets views that work. */
-static uint32_t slots_with(const struct ump_pool *pool, const struct ump_request *request)
-{
-    const uint32_t allocs = request->allocs;
-
-    if (!allocs && !request->supplied)
-        return pool->used;
-    return (uint32_t)ump_min(ump_max(pool->used, 1) + allocs, pool->slots.max_nodes + (size_t)1);
-}
-
-ump_status ump_acquire_prepare(struct ump_pool *pool, struct ump_request *request)
-{
-    size_t reach = ump_pool_reach(pool->head.stride, slots_with(pool, request));
-
-    /* Growing on the card means a wait anyway, and the true range may need no growth. */
-    if (pool->slots_in_flux && (request->side == UMP_SIDE_HOST || reach > pool->nodes.held)) {
-        ump_status status = ump_acquire_slots(pool, UMP_READ);
-
-        if (status)
-            return status;
+    if (!status && pool->slots_in_flux)
+        status = settle_slots(pool);
+    if (!status)
+        status = ump_logs_collect(pool, true);
+    if (!status && writes)
+        status = ump_buffer_acquire_host(&pool->bitmap, UMP_READ_WRITE, ump_whole(&pool->bitmap));
+    if (status)
+        return status;
+    ump_logs_report(pool);
+    if (writes) {
+        pool->recount = true;
+        ump_pool_note_write(pool, true);
+        if (pool->imported)
+            ump_buffer_host_wrote(&pool->free_list, ump_whole(&pool->free_list));
+        else if (!pool->memory.runtime->platform.sanitized)
+            pool->slots_open |= UMP_SLOTS_UNWATCHED;
     }
-    ump_close_gates(pool);
-    ump_shadow_hide(pool);
-    ump_accesses_settle_host(pool);
-    request->watches_links = request->map && request->access & UMP_WRITE && pool->links_trusted;
-    if (request->access & UMP_WRITE)
-        ump_pool_note_write(pool, !request->keeps_links && !request->watches_links);
+    pool->slots_open |= writes ? UMP_READ_WRITE : UMP_READ;
+    return UMP_OK;
+}
+
+ump_status ump_open_slots_slow(struct ump_pool *pool, unsigned access)
+{
+    pthread_mutex_lock(&pool->memory.lock);
+    const ump_status status = ump_acquire_slots(pool, access);
+    pthread_mutex_unlock(&pool->memory.lock);
+    return status;
+}
+
+static ump_status acquire_on_host(struct ump_pool *pool, unsigned access)
+{
+    ump_status status = ump_set_admit(&pool->memory, access);
+
+    access |= UMP_READ;
+    if (status || (pool->memory.host_access & access) == access)
+        return status;
+    ump_check_open(pool);
+    status = ump_acquire_slots(pool, UMP_READ);
+    if (!status)
+        status = ump_buffer_lend_to_host(&pool->nodes, access, ump_whole(&pool->nodes));
+    if (!status)
+        pool->memory.host_access = access;
+    ump_check_close(pool);
+    return status;
+}
+
+ump_status ump_pool_lend_to_host(struct ump_pool *pool, unsigned access)
+{
+    pthread_mutex_lock(&pool->memory.lock);
+
+    const ump_status status = acquire_on_host(pool, access);
+
+    if (!status && access & UMP_WRITE)
+        ump_pool_note_write(pool, true);
+    if (!status)
+        ump_sanitizer_show(pool);
+    /* With checks on, the fast path stays shut so that every ref comes by to be checked. */
+    if (!status && !pool->memory.runtime->platform.options.check && !pool->memory.cpu_holders &&
+        !ump_buffer_may_vanish(&pool->nodes)) {
+        __atomic_store_n(&pool->head.open[0], pool->slots.max_nodes, __ATOMIC_RELEASE);
+        if (access & UMP_WRITE)
+            __atomic_store_n(&pool->head.open[1], pool->slots.max_nodes, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&pool->memory.lock);
+    return status;
+}
+
+/* A launch that may allocate has at least slot 0, so that its views work even in an empty pool. */
+static uint32_t slots_with(const struct ump_operand *operand)
+{
+    const struct ump_pool *pool = operand->pool;
+
+    if (!operand->has_free_list)
+        return pool->used;
+    return (uint32_t)ump_min(ump_max(pool->used, 1) + operand->allocs,
+                             pool->slots.max_nodes + (size_t)1);
+}
+
+ump_status ump_operand_prepare(struct ump_operand *operand)
+{
+    struct ump_pool *pool = operand->pool;
+    const bool writes = operand->access & UMP_WRITE;
+    const size_t reach = ump_pool_reach(pool->head.stride, slots_with(operand));
+    ump_status status = UMP_OK;
+
+    /* Growing on the GPU means a wait anyway, and the true range may need no growth. */
+    if (pool->slots_in_flux &&
+        (operand->side == UMP_SIDE_HOST || operand->in_place || reach > pool->nodes.region.held))
+        status = ump_acquire_slots(pool, UMP_READ);
+    if (status || (status = ump_logs_collect(pool, false)))
+        return status;
+    ump_sanitizer_hide(pool);
+    if (operand->in_place) {
+        operand->slots = ump_pool_used(pool);
+        return UMP_OK;
+    }
+    ump_revoke_host_access(pool);
+    operand->watches_links = operand->map && writes && pool->links_trusted;
+    if (writes)
+        ump_pool_note_write(pool, !operand->keeps_links && !operand->watches_links);
     if (pool->recount)
         pool->used = ump_slots_trim(&pool->slots);
     pool->recount = false;
-    request->slots = slots_with(pool, request);
-    return request->supplied ? ump_supply_reserve(pool) : UMP_OK;
+    operand->slots = slots_with(operand);
+    return operand->has_free_list ? ump_free_list_reserve(pool) : UMP_OK;
 }
 
-ump_status ump_acquire(struct ump_pool *pool, struct ump_request *request)
+static int acquire_buffers(struct ump_operand *operand, size_t others_held)
 {
-    request->view = ump_pool_view(pool, request->slots);
-    if (request->side == UMP_SIDE_DEVICE)
-        return ump_acquire_on_device(pool, request);
-    request->view.control_ = request->supplied ? pool->supply.host : NULL;
-    return ump_acquire_on_host(pool, request->access);
-}
+    struct ump_pool *pool = operand->pool;
+    const size_t stride = pool->head.stride, bitmap = ump_slots_bitmap_bytes(operand->slots - 1);
 
-void ump_release(struct ump_pool *pool, const struct ump_request *request, bool ran)
-{
-    if (request->routed)
-        ump_release_on_device(pool, request, ran);
-    if (request->has_log && request->side == UMP_SIDE_HOST) {
-        ump_accesses_settle_host(pool);
-    } else if (request->has_log) {
-        pool->log_pending = true;
-        if (!(request->access & UMP_WRITE) && request->routed)
-            pool->suspect =
-                request->nodes.way == UMP_WAY_MAPPED ? UMP_SUSPECT_HOST : UMP_SUSPECT_DEVICE;
+    operand->bitmap.need = (struct ump_kernel_need){
+        .bytes = bitmap,
+        .reach = bitmap,
+        .access = operand->changes_slots ? UMP_READ_WRITE : UMP_READ,
+        .others_held = others_held + (operand->in_place ? pool->nodes.region.held : 0),
+        .in_place = operand->in_place,
+    };
+
+    int error = ump_buffer_acquire_device(&pool->bitmap, &operand->bitmap);
+
+    others_held += pool->bitmap.region.held;
+    /* Only its errors travel, and an import's generations. The rest is filled in on the GPU. */
+    operand->free_list.need = (struct ump_kernel_need){
+        .bytes = pool->imported ? sizeof(struct ump_free_list_) + pool->tracked_slots
+                                : sizeof(struct ump_alloc_errors_),
+        .access = UMP_READ_WRITE,
+        .others_held = others_held,
+    };
+    if (!error && operand->has_free_list) {
+        operand->free_list.need.reach =
+            ump_free_list_layout(pool, pool->used, operand->allocs).bytes;
+        error = ump_buffer_acquire_device(&pool->free_list, &operand->free_list);
     }
-    if (request->has_log && !request->map)
-        ump_runtime_to_report(pool, true);
-    if (!ran || !request->changes_slots)
+    operand->nodes.need = (struct ump_kernel_need){
+        .bytes = operand->slots * stride,
+        .blank = operand->has_free_list ? (operand->slots - ump_max(pool->used, 1)) * stride : 0,
+        .reach = ump_pool_reach(stride, operand->slots),
+        .access = operand->access,
+        .others_held = others_held + pool->free_list.region.held,
+        .map = operand->map,
+        .sparse = operand->sparse,
+        .in_place = operand->in_place,
+    };
+    return error ? error : ump_buffer_acquire_device(&pool->nodes, &operand->nodes);
+}
+
+static ump_status acquire_on_device(struct ump_operand *operand, size_t others_held)
+{
+    struct ump_pool *pool = operand->pool;
+
+    operand->nodes.need.access = operand->access;
+    /* Readers share what the first was given, which must not move under it. */
+    if (pool->memory.gpu_holders) {
+        operand->view = pool->device_view;
+        return UMP_OK;
+    }
+    /* The next allocation must mark the GPU's bitmap as stale again. */
+    pool->slots_open &= UMP_READ;
+    ump_check_open(pool);
+
+    const int error = operand->slots ? acquire_buffers(operand, others_held) : 0;
+
+    if (error)
+        return ump_set_explain(&pool->memory, error, "give it to the GPU");
+    operand->view.base = operand->nodes.address;
+    operand->view.live = (uint32_t *)operand->bitmap.address;
+    operand->view.control_ = operand->free_list.address;
+    pool->device_view = operand->view;
+    return UMP_OK;
+}
+
+ump_status ump_operand_acquire(struct ump_operand *operand, size_t others_held)
+{
+    struct ump_pool *pool = operand->pool;
+
+    operand->view = ump_pool_view(pool, operand->slots);
+    operand->nodes = operand->bitmap = operand->free_list = (struct ump_route){ 0 };
+    if (operand->side == UMP_SIDE_DEVICE)
+        return acquire_on_device(operand, others_held);
+    operand->view.control_ = operand->has_free_list ? pool->free_list.region.host : NULL;
+    if (!operand->in_place)
+        return acquire_on_host(pool, operand->access);
+    ump_check_open(pool);
+    return ump_buffer_acquire_host(&pool->nodes, UMP_READ, ump_whole(&pool->nodes));
+}
+
+void ump_operand_release(struct ump_operand *operand, bool ran)
+{
+    struct ump_pool *pool = operand->pool;
+
+    if (operand->side == UMP_SIDE_DEVICE) {
+        ump_buffer_release(&pool->bitmap, &operand->bitmap, ran);
+        if (operand->has_free_list)
+            ump_buffer_release(&pool->free_list, &operand->free_list, ran);
+        ump_buffer_release(&pool->nodes, &operand->nodes, ran);
+    }
+    ump_logs_collect(pool, false);
+    if (!ran || !operand->changes_slots)
         return;
-    if (request->side == UMP_SIDE_HOST)
-        pool->bitmap.device_current = pool->supply.device_current = false;
-    pool->used = request->slots;
-    ump_runtime_to_report(pool, true);
+    if (operand->side == UMP_SIDE_HOST) {
+        ump_buffer_host_wrote(&pool->bitmap, ump_whole(&pool->bitmap));
+        ump_buffer_host_wrote(&pool->free_list, ump_whole(&pool->free_list));
+    }
+    pool->used = operand->slots;
     pool->slots_in_flux = true;
-    ump_close_gates(pool);
+    ump_set_to_report(pool, true);
+    ump_revoke_host_access(pool);
 }

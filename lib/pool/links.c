@@ -1,249 +1,154 @@
-/* The list primitives on the host, with every ref checked before anything is written. */
-#include "pool/acquire.h"
+/* The links that users declare beyond those of a config. */
+#include "pool/pool.h"
 
-#include "pool/loss.h"
-#include "pool/shadow.h"
-#include <inttypes.h>
-#include <umpool/list.h>
+#include <stdlib.h>
+#include <umpool/compact.h>
 
-bool ump_no_link_(struct ump_pool *pool)
+static bool overlap(const struct ump_link *a, const struct ump_link *b)
 {
-    (void)ump_pool_fail(pool, UMP_ERR_INVALID, "its config names no %s, so it has no lists",
-                        "link");
+    return a->offset < b->offset + b->count * sizeof(ump_ref) &&
+           b->offset < a->offset + a->count * sizeof(ump_ref);
+}
+
+/* Copies out the first link of the holder's, declared or of its config, that shares a byte. */
+static bool find_overlap(const struct ump_link *link, struct ump_link *known)
+{
+    struct ump_pool *pool = link->holder;
+    const uint32_t own[] = { pool->head.link, pool->head.back_link };
+
+    for (size_t i = 0; i < UMP_COUNT(own); i++) {
+        *known = (struct ump_link){ .target = pool, .offset = own[i], .count = 1 };
+        if (own[i] != UMP_NO_LINK && overlap(link, known))
+            return true;
+    }
+    for (const struct ump_link *other = pool->links_out; other; other = other->next_out) {
+        *known = *other;
+        if (overlap(link, known))
+            return true;
+    }
     return false;
 }
 
-static inline ump_status open_links(struct ump_pool *pool, const struct ump_list *list,
-                                    unsigned access)
+static bool same(const struct ump_link *a, const struct ump_link *b)
 {
-    if (!pool || !list)
-        return ump_fail(UMP_ERR_INVALID, "a list call's pool or list is NULL");
-    if (pool->head.link == UMP_NO_LINK)
-        return ump_no_link_(pool), UMP_ERR_INVALID;
-    if (__atomic_load_n(&pool->head.open[access >> 1], __ATOMIC_ACQUIRE))
+    return a->offset == b->offset && a->count == b->count && a->target == b->target;
+}
+
+bool ump_link_clashes(const struct ump_link *link)
+{
+    struct ump_link known;
+
+    pthread_mutex_lock(&link->holder->memory.runtime->lock);
+    const bool taken = find_overlap(link, &known);
+    pthread_mutex_unlock(&link->holder->memory.runtime->lock);
+    return taken && !same(link, &known);
+}
+
+ump_status ump_pool_add_link(struct ump_pool *pool, size_t offset, size_t count,
+                             struct ump_pool *target)
+{
+    if (!pool || !target)
+        return ump_null_argument();
+
+    const size_t stride = pool->head.stride;
+
+    if (offset % sizeof(ump_ref) || stride % sizeof(ump_ref) || offset >= stride || !count ||
+        count > (stride - offset) / sizeof(ump_ref))
+        return ump_pool_fail(
+            pool, UMP_ERR_INVALID,
+            "%s: %zu refs at offset %zu are misaligned, or not within the %zu-byte node", __func__,
+            count, offset, stride);
+
+    struct ump_link *link = malloc(sizeof *link), known;
+
+    if (!link)
+        return ump_pool_fail(pool, UMP_ERR_NOMEM, "%s: out of memory", __func__);
+    pthread_mutex_lock(&pool->memory.runtime->lock);
+    *link = (struct ump_link){ pool,
+                               target,
+                               (uint32_t)offset,
+                               (uint32_t)count,
+                               pool->links_out,
+                               target->links_in,
+                               &target->links_in };
+
+    const bool taken = find_overlap(link, &known);
+
+    if (!taken && link->next_in)
+        link->next_in->from_in = &link->next_in;
+    if (!taken)
+        pool->links_out = target->links_in = link;
+    pthread_mutex_unlock(&pool->memory.runtime->lock);
+    if (!taken)
         return UMP_OK;
-    return ump_acquire_for_host(pool, access);
-}
 
-static inline ump_status need_live(struct ump_pool *pool, ump_ref ref)
-{
-    return ump_slots_is_live(&pool->slots, ref) ? UMP_OK : ump_not_live(pool, "link", ref);
-}
+    const bool repeats = same(link, &known);
 
-static inline ump_status need_live_or_nil(struct ump_pool *pool, ump_ref ref)
-{
-    return ref == UMP_NIL ? UMP_OK : need_live(pool, ref);
-}
-
-static inline struct ump_view view_of(const struct ump_pool *pool)
-{
-    return ump_pool_view(pool, 0);
-}
-
-ump_ref ump_check_next_(struct ump_pool *pool, ump_ref next)
-{
-    if (next == UMP_NIL || ump_open_slots(pool, UMP_READ))
-        return UMP_NIL;
-    if (ump_slots_is_live(&pool->slots, next))
-        return next;
-    ump_remember_for_wait(ump_not_live(pool, "walk on to", next));
-    return UMP_NIL;
-}
-
-void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned cell)
-{
-    struct ump_view view = view_of(pool);
-
-    view.limit_[0] = pool->slots.max_nodes;
-    if (open_links(pool, walk->list, UMP_READ)) {
-        walk->next = UMP_NIL;
-        return;
-    }
-    ump_walk_resume_(view, walk, ump_walk_marked_(walk, 0, cell), ump_walk_marked_(walk, 1, cell));
-    walk->next = ump_check_next_(pool, walk->next);
-}
-
-/* Opens the pool, and checks both sides of the gap behind `after`. */
-static inline ump_status open_gap(struct ump_pool *pool, const struct ump_list *list, ump_ref after)
-{
-    ump_status status = open_links(pool, list, UMP_READ_WRITE);
-
-    if (!status)
-        status = need_live_or_nil(pool, after);
-    return status ? status : need_live_or_nil(pool, ump_view_after_(view_of(pool), list, after));
-}
-
-static ump_status fail_linked(struct ump_pool *pool, ump_ref ref)
-{
-    return ump_pool_fail(pool, UMP_ERR_INVALID, "ref %" PRIu32 " is in the list already", ref);
-}
-
-/* Only the list's ends are at hand, but linking one of those twice is the usual slip. */
-static inline ump_status need_unlinked(struct ump_pool *pool, const struct ump_list *list,
-                                       ump_ref ref)
-{
-    ump_status status = need_live(pool, ref);
-
-    return !status && (ref == list->head || ref == list->tail) ? fail_linked(pool, ref) : status;
-}
-
-ump_status ump_list_insert_after(struct ump_pool *pool, struct ump_list *list, ump_ref after,
-                                 ump_ref ref)
-{
-    ump_status status = open_gap(pool, list, after);
-
-    if (!status)
-        status = need_unlinked(pool, list, ref);
-    if (!status && (ref == after || ref == ump_view_after_(view_of(pool), list, after)))
-        status = fail_linked(pool, ref);
-    if (!status)
-        ump_view_insert_after(view_of(pool), list, after, ref);
-    return status;
-}
-
-ump_status ump_list_push(struct ump_pool *pool, struct ump_list *list, ump_ref ref)
-{
-    return ump_list_insert_after(pool, list, UMP_NIL, ref);
-}
-
-ump_status ump_list_append_(struct ump_pool *pool, struct ump_list *list, ump_ref ref)
-{
-    ump_status status = open_links(pool, list, UMP_READ_WRITE);
-
-    if (!status)
-        status = need_unlinked(pool, list, ref);
-    /* A head with no tail would be overwritten. */
-    if (!status && (list->head || list->tail))
-        status = need_live(pool, list->tail);
-    if (!status)
-        ump_view_append(view_of(pool), list, ref);
-    return status;
-}
-
-static ump_status unlink_after(struct ump_pool *pool, struct ump_list *list, ump_ref after,
-                               ump_ref *removed)
-{
-    ump_status status = open_gap(pool, list, after);
-    ump_ref ref = status ? UMP_NIL : ump_view_after_(view_of(pool), list, after);
-
-    if (ref != UMP_NIL)
-        status = need_live_or_nil(pool, ump_view_next(view_of(pool), ref));
-    *removed = status ? UMP_NIL : ump_view_remove_after(view_of(pool), list, after);
-    return status;
-}
-
-ump_ref ump_list_remove_after(struct ump_pool *pool, struct ump_list *list, ump_ref after)
-{
-    ump_ref removed;
-
-    unlink_after(pool, list, after, &removed);
-    return removed;
-}
-
-ump_ref ump_list_pop(struct ump_pool *pool, struct ump_list *list)
-{
-    return ump_list_remove_after(pool, list, UMP_NIL);
-}
-
-struct walk {
-    uint64_t length;
-    ump_ref last;
-};
-
-/* Walks up to `goal` or the end. A marker that jumps ahead at each power of two finds any cycle. */
-static ump_status walk_to(struct ump_pool *pool, const struct ump_list *list, ump_ref goal,
-                          struct walk *walk)
-{
-    const struct ump_view view = view_of(pool);
-    ump_ref marker = UMP_NIL, last = UMP_NIL;
-    uint64_t length = 0;
-
-    for (ump_ref at = list->head; at != goal && at != UMP_NIL; at = ump_view_next(view, at)) {
-        if (!ump_slots_is_live(&pool->slots, at))
-            return ump_not_live(pool, "follow a link to", at);
-        if (at == marker)
-            return ump_pool_fail(pool, UMP_ERR_CORRUPT, "the list has a cycle through ref %" PRIu32,
-                                 at);
-        if (!(length & (length + 1)))
-            marker = at;
-        length++;
-        last = at;
-    }
-    *walk = (struct walk){ length, last };
-    return UMP_OK;
-}
-
-ump_status ump_list_remove(struct ump_pool *pool, struct ump_list *list, ump_ref ref)
-{
-    ump_status status = open_links(pool, list, UMP_READ_WRITE);
-    struct walk walk = { 0 };
-
-    if (status)
-        return status;
-    if (!ump_slots_is_live(&pool->slots, ref))
-        return ump_not_live(pool, "unlink", ref);
-
-    const struct ump_view view = view_of(pool);
-
-    if (pool->head.back_link == UMP_NO_LINK)
-        status = walk_to(pool, list, ref, &walk);
-    else
-        walk.last = ump_view_previous(view, list, ref);
-    if (status)
-        return status;
-    if ((walk.last && !ump_slots_is_live(&pool->slots, walk.last)) ||
-        ump_view_after_(view, list, walk.last) != ref ||
-        (!ump_view_next(view, ref) && list->tail != ref))
-        return ump_pool_fail(pool, UMP_ERR_INVALID, "ref %" PRIu32 " is not in the list", ref);
-    return unlink_after(pool, list, walk.last, &ref);
-}
-
-ump_status ump_list_splice(struct ump_pool *pool, struct ump_list *list, ump_ref after,
-                           struct ump_list *other)
-{
-    ump_status status = other ? open_gap(pool, list, after) : ump_null_argument();
-
-    if (status || other->head == UMP_NIL)
-        return status;
-    status = need_unlinked(pool, list, other->head);
-    if (!status)
-        status = need_unlinked(pool, list, other->tail);
-    if (!status)
-        ump_view_splice(view_of(pool), list, after, other);
-    return status;
-}
-
-ump_status ump_list_length(struct ump_pool *pool, const struct ump_list *list, uint64_t *length)
-{
-    ump_status status = length ? open_links(pool, list, UMP_READ) : ump_null_argument();
-    struct walk walk = { 0 };
-
-    if (!status)
-        status = walk_to(pool, list, UMP_NIL, &walk);
-    if (!status)
-        *length = walk.length;
-    return status;
-}
-
-ump_status ump_list_free(struct ump_pool *pool, struct ump_list *list)
-{
-    if (list && ump_has_nothing_to_free(pool)) {
-        *list = (struct ump_list)UMP_LIST_INIT;
+    free(link);
+    if (repeats)
         return UMP_OK;
-    }
+    return ump_pool_fail(pool, UMP_ERR_INVALID,
+                         "%s: the link at offset %zu overlaps a different one at offset %zu",
+                         __func__, offset, (size_t)known.offset);
+}
 
-    uint64_t length;
-    ump_status status = ump_list_length(pool, list, &length);
+struct ump_link *ump_links_into(struct ump_pool *target, size_t spare, size_t *count)
+{
+    size_t total = spare;
 
-    if (!status)
-        status = ump_open_slots(pool, UMP_WRITE);
-    if (status)
-        return status;
-    for (ump_ref at = list->head, next; at != UMP_NIL; at = next) {
-        next = ump_view_next(view_of(pool), at);
-        ump_slots_give(&pool->slots, at);
-        ump_shadow_update(pool, &at, 1);
+    pthread_mutex_lock(&target->memory.runtime->lock);
+    for (const struct ump_link *link = target->links_in; link; link = link->next_in)
+        total++;
+
+    struct ump_link *copy = malloc(ump_max(total, 1) * sizeof *copy);
+
+    *count = 0;
+    for (const struct ump_link *link = target->links_in; link && copy; link = link->next_in)
+        copy[(*count)++] = *link;
+    pthread_mutex_unlock(&target->memory.runtime->lock);
+    return copy;
+}
+
+struct ump_link *ump_links_from(struct ump_pool *holder, size_t *count)
+{
+    size_t total = 0;
+
+    pthread_mutex_lock(&holder->memory.runtime->lock);
+    for (const struct ump_link *link = holder->links_out; link; link = link->next_out)
+        total++;
+
+    struct ump_link *copy = malloc(ump_max(total, 1) * sizeof *copy);
+
+    *count = 0;
+    for (const struct ump_link *link = holder->links_out; link && copy; link = link->next_out)
+        copy[(*count)++] = *link;
+    pthread_mutex_unlock(&holder->memory.runtime->lock);
+    return copy;
+}
+
+static void drop(struct ump_link *link)
+{
+    struct ump_link **out = &link->holder->links_out;
+
+    while (*out != link)
+        out = &(*out)->next_out;
+    *out = link->next_out;
+    *link->from_in = link->next_in;
+    if (link->next_in)
+        link->next_in->from_in = link->from_in;
+    free(link);
+}
+
+void ump_links_forget(struct ump_pool *pool)
+{
+    pthread_mutex_lock(&pool->memory.runtime->lock);
+    for (struct ump_link *link = pool->links_out, *next; link; link = next) {
+        next = link->next_out;
+        drop(link);
     }
-    *list = (struct ump_list)UMP_LIST_INIT;
-    return UMP_OK;
+    for (struct ump_link *link = pool->links_in, *next; link; link = next) {
+        next = link->next_in;
+        drop(link);
+    }
+    pthread_mutex_unlock(&pool->memory.runtime->lock);
 }

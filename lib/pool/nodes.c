@@ -1,21 +1,8 @@
 /* The host's calls for allocating nodes and reaching them. */
-#include "pool/acquire.h"
+#include "pool/pool.h"
 
-#include "pool/accesses.h"
-#include "pool/check.h"
-#include "pool/loss.h"
-#include "pool/supply.h"
+#include "os/process.h"
 #include <inttypes.h>
-
-ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref)
-{
-    const char *cause = ref == UMP_NIL                ? "it is UMP_NIL"
-                        : ref > pool->slots.max_nodes ? "it is out of range"
-                                                      : "it was freed already, or never allocated";
-
-    return ump_pool_fail(pool, UMP_ERR_NOT_LIVE, "cannot %s ref %" PRIu32 ", which is not live: %s",
-                         action, ref, cause);
-}
 
 static ump_status fail_full(struct ump_pool *pool, size_t wanted)
 {
@@ -93,8 +80,8 @@ static void hand_out(struct ump_pool *pool, ump_ref *refs, size_t count)
     if (is_walked(pool))
         avoid_walks(pool, refs, count);
     for (size_t i = 0; pool->imported && i < count; i++)
-        ump_supply_note_reuse(pool, refs[i], refs[i] + 1);
-    ump_shadow_update(pool, refs, count);
+        ump_free_list_note_reuse(pool, refs[i], refs[i] + 1);
+    ump_sanitizer_note(pool, refs, count);
 }
 
 /* The rare cases are out of line, so that the usual one saves no registers. */
@@ -132,6 +119,18 @@ ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs)
     return UMP_OK;
 }
 
+bool ump_has_nothing_to_free(struct ump_pool *pool)
+{
+    const struct ump_device *device = pool ? pool->memory.device : NULL;
+
+    if (!pool || !(device ? ump_process_is_ending() || device->failure : pool->memory.lost_by))
+        return false;
+    pthread_mutex_lock(&pool->memory.lock);
+    const bool gone = ump_set_loss_is_harmless(&pool->memory);
+    pthread_mutex_unlock(&pool->memory.lock);
+    return gone;
+}
+
 static __attribute__((noinline)) ump_status free_slowly(struct ump_pool *pool, ump_ref ref)
 {
     if (ump_has_nothing_to_free(pool))
@@ -143,7 +142,7 @@ static __attribute__((noinline)) ump_status free_slowly(struct ump_pool *pool, u
         return status;
     if (!ump_slots_give_slow(&pool->slots, ref))
         return ump_not_live(pool, "free", ref);
-    ump_shadow_update(pool, &ref, 1);
+    ump_sanitizer_note(pool, &ref, 1);
     return UMP_OK;
 }
 
@@ -176,15 +175,18 @@ void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, size_t size, unsigned acc
                             pool->head.stride, size);
         return NULL;
     }
-    if (ref == UMP_NIL || ump_acquire_for_host(pool, access))
+    if (ref == UMP_NIL || ump_pool_lend_to_host(pool, access))
         return NULL;
     if (ref > pool->slots.max_nodes ||
-        (pool->runtime->platform.options.check && !ump_slots_is_live(&pool->slots, ref))) {
+        (pool->memory.runtime->platform.options.check && !ump_slots_is_live(&pool->slots, ref))) {
         ump_not_live(pool, "use", ref);
         return NULL;
     }
-    if (pool->runtime->platform.options.check)
-        ump_check_declared(pool, ref);
+    if (pool->memory.runtime->platform.options.check && ump_running_kernel &&
+        !pool->memory.cpu_holders)
+        ump_remember_for_wait(ump_pool_fail(
+            pool, UMP_ERR_INVALID, "%s used ref %" PRIu32 ", but does not declare the pool",
+            ump_running_kernel, ref));
     return ump_view_at(ump_pool_view(pool, 0), ref);
 }
 
@@ -195,16 +197,63 @@ ump_status ump_host_view(struct ump_pool *pool, unsigned access, struct ump_view
     if (access < UMP_READ || access > UMP_READ_WRITE)
         return ump_pool_fail(pool, UMP_ERR_INVALID, "%d is no ump_access", (int)access);
 
-    ump_status status = ump_acquire_for_host(pool, access);
+    ump_status status = ump_pool_lend_to_host(pool, access);
 
     if (status)
         return status;
     *view = ump_pool_view(pool, ump_slots_used(&pool->slots));
-    ump_accesses_watch(pool, view, access, false);
+    ump_logs_watch(pool, view, access, &pool->host_log);
     /* It is good for nodes that are allocated later too. */
     view->limit_[0] = view->limit_[1] = pool->slots.max_nodes;
-    pthread_mutex_lock(&pool->lock);
-    ump_runtime_to_report(pool, true);
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_lock(&pool->memory.lock);
+    ump_set_to_report(pool, true);
+    pthread_mutex_unlock(&pool->memory.lock);
     return UMP_OK;
+}
+
+static ump_status copy_node(const char *call, struct ump_pool *pool, ump_ref ref, const void *in,
+                            void *out, size_t element)
+{
+    if (!pool || !(in || out))
+        return ump_null_argument_in(call);
+    if (element && element % 4 == UMP_COMPOUND_ && element / 4 < pool->head.stride)
+        return ump_pool_fail(pool, UMP_ERR_INVALID,
+                             "%s: its nodes have %zu bytes, but the struct for the copy has %zu",
+                             call, (size_t)pool->head.stride, element / 4);
+    pthread_mutex_lock(&pool->memory.lock);
+
+    const struct ump_byte_range range = { (size_t)ref * pool->head.stride, pool->head.stride };
+    ump_status status = ump_set_admit(&pool->memory, in ? UMP_WRITE : UMP_READ);
+
+    if (!status)
+        status = ump_acquire_slots(pool, UMP_READ);
+    if (!status && !ump_slots_is_live(&pool->slots, ref))
+        status = ump_not_live(pool, in ? "write" : "read", ref);
+    if (!status && in)
+        ump_pool_note_write(pool, true);
+    if (!status)
+        status = in ? ump_buffer_write(&pool->nodes, range, in)
+                    : ump_buffer_read(&pool->nodes, range, out);
+    pthread_mutex_unlock(&pool->memory.lock);
+    return status;
+}
+
+ump_status ump_node_read_(struct ump_pool *pool, ump_ref ref, void *node, size_t element)
+{
+    return copy_node("ump_node_read", pool, ref, NULL, node, element);
+}
+
+ump_status ump_node_write_(struct ump_pool *pool, ump_ref ref, const void *node, size_t element)
+{
+    return copy_node("ump_node_write", pool, ref, node, NULL, element);
+}
+
+ump_status(ump_node_read)(struct ump_pool *pool, ump_ref ref, void *node)
+{
+    return ump_node_read_(pool, ref, node, 0);
+}
+
+ump_status(ump_node_write)(struct ump_pool *pool, ump_ref ref, const void *node)
+{
+    return ump_node_write_(pool, ref, node, 0);
 }

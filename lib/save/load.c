@@ -1,7 +1,5 @@
 /* Fills empty pools and arrays from a pool file. All that can be checked first is checked first. */
-#include "pool/acquire.h"
-#include "pool/check.h"
-#include "pool/declared.h"
+#include "pool/pool.h"
 #include "save/archive.h"
 #include "save/items.h"
 #include <inttypes.h>
@@ -142,7 +140,7 @@ static ump_status read_nodes(struct ump_archive *archive, const struct ump_entry
     ump_slots_adopt(&pool->slots, view.slots);
     ump_archive_seek_body(archive, entry);
     /* A system call may not be able to fault managed pages in. */
-    archive->direct = !pool->nodes.backend->unified;
+    archive->direct = ump_buffer_takes_system_calls(&pool->nodes);
     for (struct ump_stretch stretch = { 0 };
          !status && ump_next_stretch(view.live, view.slots, &stretch);)
         status = ump_archive_read(archive, ump_view_at(view, stretch.first),
@@ -160,14 +158,14 @@ static ump_status read_item(struct loader *loader, const struct ump_entry *entry
     struct ump_pool *pool = wanted->item->pool;
     ump_status status = ump_pool_reset(pool);
 
-    if (status || (status = ump_acquire_for_host(pool, UMP_READ_WRITE)))
+    if (status || (status = ump_pool_lend_to_host(pool, UMP_READ_WRITE)))
         return status;
     wanted->filled = true;
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&pool->memory.lock);
     ump_check_open(pool);
     status = read_nodes(&loader->archive, entry, pool);
     ump_check_close(pool);
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&pool->memory.lock);
     return status;
 }
 

@@ -1,9 +1,7 @@
 /* Writes a pool file: the sections first, then the table that holds their checksums. */
 #include "base/bytes.h"
 #include "base/file.h"
-#include "pool/acquire.h"
-#include "pool/check.h"
-#include "pool/declared.h"
+#include "pool/pool.h"
 #include "save/items.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -90,18 +88,18 @@ static void put_nodes(struct writer *writer, struct ump_pool *pool, char *entry)
 
 static void put_pool(struct writer *writer, struct ump_pool *pool, char *entry)
 {
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&pool->memory.lock);
     ump_check_open(pool);
 
-    ump_status status = ump_admit(pool, UMP_READ);
+    ump_status status = ump_set_admit(&pool->memory, UMP_READ);
 
     if (status || (status = ump_acquire_slots(pool, UMP_READ)) ||
-        (status = ump_acquire_to_look(pool, UMP_READ)))
+        (status = ump_buffer_acquire_host(&pool->nodes, UMP_READ, ump_whole(&pool->nodes))))
         writer->status = status;
     else
         put_nodes(writer, pool, entry);
     ump_check_close(pool);
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&pool->memory.lock);
 }
 
 /* Returns the next entry. */

@@ -29,11 +29,12 @@ static size_t list_ranges(const struct ump_kernel_ *kernel, const struct ump_job
     const struct ump_view *view = job->view;
     size_t count = 0;
 
-    if (kernel->form == UMP_FORM_STEP_)
+    if (kernel->form >= UMP_FORM_ALONG_)
         return 0;
-    ranges[count++] = (struct dbl_range){ job->visit, job->end_word * sizeof *job->visit };
+    ranges[count++] =
+        (struct dbl_range){ job->visit, ump_words_for_(job->end) * sizeof *job->visit };
     if (kernel->form == UMP_FORM_MAP_) {
-        size_t first = (size_t)job->first_word * 32, end = (size_t)job->end_word * 32;
+        size_t first = job->begin, end = ump_round_up(job->end, 32);
 
         if (view->stride > UMP_STAGED_NODE_MAX_)
             end = ump_min(end, view->slots);

@@ -11,17 +11,17 @@ template <class Body, class Node, class Args>
 __global__ void __launch_bounds__(block_threads)
     each_kernel(const __grid_constant__ ump_job_ job, Args args)
 {
-    const unsigned word = job.first_word + blockIdx.x * block_warps + threadIdx.x / 32;
+    const unsigned word = job.begin / 32 + blockIdx.x * block_warps + threadIdx.x / 32;
     const ump_ref ref = word * 32 + threadIdx.x % 32;
 
-    if (word < job.end_word && (job.visit[word] >> ref % 32 & 1))
+    if (word < ump_words_for_(job.end) && (job.visit[word] >> ref % 32 & 1))
         Body::run(UMP_VISITED_(Node, job.view[0], ref), args, ref, &job.view[0]);
 }
 
 template <class Body, class Node, class Args> int launch_each(const ump_job_ &job)
 {
     return queue_kernel(each_kernel<Body, Node, Args>,
-                        blocks_for(job.end_word - job.first_word, block_warps), block_threads,
+                        blocks_for(ump_words_for_(job.end - job.begin), block_warps), block_threads,
                         job.stream, job, *(const Args *)job.arguments);
 }
 

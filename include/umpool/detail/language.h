@@ -3,6 +3,11 @@
 #define UMPOOL_DETAIL_LANGUAGE_H
 
 #define UMP_API __attribute__((visibility("default")))
+
+/*
+ * Kernel descriptors carry this, and the library refuses another number. Raise it with any change
+ * to what a kernel and the library pass to each other.
+ */
 #define UMP_KERNEL_ABI_ 2u
 
 /* For calls made once a node, where a jump through the PLT is a cost that shows. */

@@ -169,8 +169,8 @@ template <class Body, class Node, class Args> int launch_map(const ump_job_ &job
     using traits = map_traits<Node>;
     const map_range range = { job.view[0].base,
                               job.visit,
-                              job.first_word,
-                              job.end_word,
+                              job.begin / 32,
+                              ump_words_for_(job.end),
                               job.words_per_warp,
                               job.watch_links ? job.view[0].link : UMP_NO_LINK,
                               job.watch_links ? &job.view[0].log_->links_changed : nullptr };
@@ -179,9 +179,9 @@ template <class Body, class Node, class Args> int launch_map(const ump_job_ &job
                       ? map_kernel<Body, Node, Args, traits::can_stage>
                       : map_kernel<Body, Node, Args, (traits::can_stage && !traits::in_registers)>;
 
-    return queue_kernel(kernel,
-                        blocks_for(job.end_word - job.first_word, block_warps * job.words_per_warp),
-                        block_threads, job.stream, range, *(const Args *)job.arguments);
+    return queue_kernel(
+        kernel, blocks_for(ump_words_for_(job.end - job.begin), block_warps * job.words_per_warp),
+        block_threads, job.stream, range, *(const Args *)job.arguments);
 }
 
 } // namespace ump_detail

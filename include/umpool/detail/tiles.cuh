@@ -133,8 +133,8 @@ __global__ void __launch_bounds__(block_threads) tile_kernel(const __grid_consta
 template <class Operator, class Value> int launch_tiles(const ump_job_ &job)
 {
     return queue_kernel(tile_kernel<Operator, Value>,
-                        (job.end_word - 1) / UMP_TILE_OF_(sizeof(Value)) + 1, block_threads,
-                        job.stream, *(const ump_pass_ *)job.arguments);
+                        (job.end - 1) / UMP_TILE_OF_(sizeof(Value)) + 1, block_threads, job.stream,
+                        *(const ump_pass_ *)job.arguments);
 }
 
 } // namespace ump_detail

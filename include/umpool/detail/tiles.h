@@ -70,8 +70,7 @@ __attribute__((always_inline)) static inline void ump_pass_on_cpu_(const struct 
     const struct ump_pass_ pass = *(const struct ump_pass_ *)job->arguments;
     const uint32_t most = UMP_TILE_OF_(size);
 
-    for (size_t tile = ((size_t)job->first_word + most - 1) / most; tile * most < job->end_word;
-         tile++) {
+    for (size_t tile = ((size_t)job->begin + most - 1) / most; tile * most < job->end; tile++) {
         const uint32_t start = (uint32_t)(tile * most);
         const uint32_t end = pass.count - start > most ? start + most : pass.count;
         const bool carried = tile && pass.kind != UMP_PASS_TOTALS_;

@@ -1,0 +1,175 @@
+/* UMPOOL_CHECK around a user's kernel. */
+#include "launch/work.h"
+
+#include "launch/check_steps.h"
+#include "os/pages.h"
+#include "os/sanitizer.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define UNCHANGED UINT32_MAX
+
+/* One allocation on the GPU. */
+struct ump_digests {
+    ump_ref changed[UMP_MAX_USES]; /* by use */
+    uint32_t digests[];
+};
+
+static bool is_on(const struct ump_work *work)
+{
+    return work->uses.use[0].pool->memory.runtime->platform.options.check;
+}
+
+/* Fails for a pool that the launch does not declare, or for the base of a view of one. */
+static ump_status check_pools(struct ump_work *work, const void *word)
+{
+    struct ump_runtime *runtime = work->uses.use[0].pool->memory.runtime;
+    char name[UMP_MESSAGE_SIZE] = "";
+
+    UMP_EACH_OPERAND (work, operand)
+        if (word == operand->pool || word == operand->pool->head.base)
+            return UMP_OK;
+    pthread_mutex_lock(&runtime->lock);
+    for (struct ump_buffer_set *set = runtime->first_set; set; set = set->next)
+        if (set->hooks && (word == ump_pool_of(set) || word == ump_pool_of(set)->head.base))
+            snprintf(name, sizeof name, "%s", set->stats.name);
+    pthread_mutex_unlock(&runtime->lock);
+    if (!*name)
+        return UMP_OK;
+    return ump_fail(UMP_ERR_INVALID,
+                    "pool '%s': %s has it in its arguments, but does not declare it; add it to "
+                    "UMP_USES, and reach it with UMP_VIEW",
+                    name, work->name);
+}
+
+static bool is_out_of_reach(const struct ump_work *work, const void *word)
+{
+    struct ump_device *device = work->device;
+    struct ump_pointer_info where = { 0 };
+
+    /* Smaller values are far more likely to be numbers. */
+    if ((uintptr_t)word <= UINT32_MAX || !ump_page_is_resident(word) || ump_is_shared_memory(word))
+        return false;
+    for (unsigned i = 0; i < work->operands; i++)
+        if (ump_pool_holds(work->operand[i].pool, word))
+            return true;
+    return !device || device->cuda->locate(word, &where) || !where.known;
+}
+
+ump_status ump_check_arguments(struct ump_work *work)
+{
+    if (!is_on(work) || !work->kernel->clear_padding)
+        return UMP_OK;
+
+    const size_t bytes = work->kernel->args_size;
+    const void **words = malloc(bytes);
+    ump_status status = words ? UMP_OK : ump_fail(UMP_ERR_NOMEM, "%s: out of memory", work->name);
+
+    if (words) {
+        work->kernel->clear_padding(memcpy(words, work->arguments, bytes));
+        ump_sanitizer_define(words, bytes);
+    }
+    for (size_t i = 0; !status && i < bytes / sizeof *words; i++)
+        if (!(status = check_pools(work, words[i])) && is_out_of_reach(work, words[i]))
+            status = ump_pool_fail(work->of_use[0]->pool, UMP_ERR_INVALID,
+                                   "%s has the host pointer %p at byte %zu of its arguments, and a "
+                                   "GPU cannot reach it; pass the values, or use a pool or "
+                                   "ump_malloc",
+                                   work->name, words[i], i * sizeof *words);
+    free(words);
+    return status;
+}
+
+static struct ump_runner runner_of(const struct ump_work *work)
+{
+    const struct ump_operand *first = work->of_use[0];
+
+    return (struct ump_runner){ .pool = first->pool, .on_gpu = first->side == UMP_SIDE_DEVICE };
+}
+
+/* On the CPU such pages are protected. A map's const node has no other way to it. */
+static uint32_t slots_to_digest(const struct ump_work *work, unsigned use)
+{
+    const struct ump_operand *operand = work->of_use[use];
+
+    return operand->side == UMP_SIDE_DEVICE && !(operand->access & UMP_WRITE) && !operand->map
+               ? operand->view.slots
+               : 0;
+}
+
+static void run_over_read_only(struct ump_runner *runner, const struct ump_work *work,
+                               const struct ump_kernel_ *step)
+{
+    struct digesting d = { .digests = work->digests->digests };
+
+    for (unsigned use = 0; use < work->use_count; use++) {
+        d.view = work->of_use[use]->view;
+        d.changed = &work->digests->changed[use];
+        ump_step(runner, step, slots_to_digest(work, use), &d);
+        d.digests += slots_to_digest(work, use);
+    }
+}
+
+static void release(struct ump_work *work)
+{
+    struct ump_device *device = work->device;
+
+    /* After a refused step, those before it are still queued. */
+    if (!device->failure && !ump_device_drain(device, &device->main))
+        ump_device_note(device, device->cuda->release(work->digests));
+    work->digests = NULL;
+}
+
+static int join_brackets(struct ump_work *work)
+{
+    int error = 0;
+
+    UMP_EACH_OPERAND (work, operand)
+        error = error ? error : ump_hazards_join(&operand->pool->memory, operand->access);
+    return error;
+}
+
+void ump_check_before_kernel(struct ump_work *work)
+{
+    struct ump_runner runner = runner_of(work);
+    ump_ref none[UMP_MAX_USES];
+    size_t slots = 0;
+    void *memory = NULL;
+
+    for (unsigned use = 0; is_on(work) && use < work->use_count; use++)
+        slots += slots_to_digest(work, use);
+    if (!slots)
+        return;
+    if (!join_brackets(work) &&
+        !work->device->cuda->alloc_device(&memory, sizeof none + slots * sizeof(uint32_t))) {
+        work->digests = memory;
+        memset(none, 0xff, sizeof none);
+        run_over_read_only(&runner, work, &check_digest);
+        if (!ump_step_send(&runner, work->digests->changed, none, sizeof none))
+            release(work);
+    }
+    if (!work->digests)
+        ump_log(UMP_LOG_WARN, "%s runs unchecked: UMPOOL_CHECK got no memory", work->name);
+}
+
+void ump_check_after_kernel(struct ump_work *work)
+{
+    if (!work->digests)
+        return;
+
+    struct ump_runner runner = runner_of(work);
+    ump_ref changed[UMP_MAX_USES];
+
+    /* A bracket's work is on a stream of its own. */
+    runner.error = ump_hazards_wait(&runner.pool->memory, UMP_WRITE);
+    run_over_read_only(&runner, work, &check_compare);
+    if (ump_step_fetch(&runner, changed, work->digests->changed, sizeof changed))
+        for (unsigned use = 0; use < work->use_count && !work->finding; use++)
+            if (changed[use] != UNCHANGED)
+                work->finding =
+                    ump_pool_fail(work->of_use[use]->pool, UMP_ERR_INVALID,
+                                  "%s wrote to ref %" PRIu32 ", but declared the pool read-only",
+                                  work->name, changed[use]);
+    release(work);
+}

@@ -1,2 +1,0 @@
-#include "launch/audit_steps.h"
-#include "launch/stock_steps.h"

@@ -1,0 +1,135 @@
+/*
+ * The one driver. Kernels, algorithms, sums and brackets each describe their work, and ump_run
+ * locks the pools, picks the side, acquires the buffers, runs the work and releases them.
+ *
+ * The side is the GPU if every pool is on one, the user's kernel has an entry for it, and the
+ * work's placement wants it. What does not fit there is streamed, or reached across the bus. Work
+ * with scratch memory or arrays of its own goes to the CPU instead, since it makes random accesses,
+ * and those are slower across the bus than on the host.
+ */
+#pragma once
+
+#include "launch/step.h"
+#include "pool/pool.h"
+
+enum ump_placement {
+    UMP_PLACE_WHERE_IT_PAYS, /* on the GPU if the nodes are there, or are enough to gain by it */
+    UMP_PLACE_ON_GPU,
+    UMP_PLACE_WITH_NODES /* it only looks, and moves none */
+};
+
+struct ump_work;
+
+/* All but `run` may be NULL. */
+struct ump_work_steps {
+    /* Once the views have their sizes. It may set `skip`, and `arrays`. */
+    ump_status (*prepare)(struct ump_work *work);
+
+    /* Calls ump_work_take for all its scratch. It runs more than once, so it does nothing else. */
+    void (*lay_out)(struct ump_work *work);
+
+    /* It need not look at runner.error, which overrides what it returns. */
+    ump_status (*run)(struct ump_work *work);
+
+    /* After `run`, with the pools released but still locked. */
+    void (*finish)(struct ump_work *work, bool succeeded);
+};
+
+struct ump_work {
+    /* Set by ump_work_init and the caller */
+    const char *name;
+    const struct ump_work_steps *steps;
+    struct ump_uses uses;             /* the first is the pool that is visited */
+    const struct ump_kernel_ *kernel; /* the user's, if any */
+    const void *arguments;            /* of that kernel, for UMPOOL_CHECK; may be NULL */
+    enum ump_placement placement;
+    bool changes_slots; /* it writes the first pool's bitmap */
+    bool keeps_links;   /* it writes no link */
+    bool lends;         /* a bracket: the pools stay held until ump_work_take_back */
+
+    /* Set by `prepare` */
+    bool skip;
+    struct ump_buffer *arrays; /* the work's own, which outlive it; may be NULL */
+    size_t arrays_bytes;
+    unsigned arrays_access;
+
+    /* For the steps. Before `run` no pointer is good, but all sizes are. */
+    struct ump_runner runner;
+    struct ump_view view[UMP_MAX_USES];
+    char *arrays_address;
+    bool began; /* `run` may clear it, if it queued nothing that writes */
+
+    /* The driver's own */
+    struct ump_operand *of_use[UMP_MAX_USES];
+    unsigned operands, use_count;
+    struct ump_device *device; /* NULL if some pool has the host back end */
+    char *scratch;
+    size_t taken;
+    struct ump_digests *digests; /* of read-only pools, while UMPOOL_CHECK has a kernel running */
+    ump_status finding;          /* of that check */
+    struct ump_operand operand[UMP_MAX_USES]; /* each pool once, in the order of their locks */
+};
+
+/* The operands are large, and zeroing those that are not used would slow every launch. */
+static inline void ump_work_init(struct ump_work *work, const char *name,
+                                 const struct ump_work_steps *steps, const struct ump_uses *uses)
+{
+    __builtin_memset(work, 0, offsetof(struct ump_work, operand));
+    work->name = name;
+    work->steps = steps;
+    work->uses = *uses;
+}
+
+#define UMP_EACH_OPERAND(work, each)                                                            \
+    for (struct ump_operand *each = (work)->operand; each < (work)->operand + (work)->operands; \
+         each++)
+
+/* For lay_out: scratch with undefined contents, aligned to 256 bytes. */
+static inline void *ump_work_take(struct ump_work *work, size_t bytes)
+{
+    const size_t offset = work->taken;
+
+    work->taken += ump_round_up(bytes, 256);
+    return work->scratch ? work->scratch + offset : NULL;
+}
+
+/* driver.c */
+
+/* On the GPU it waits only if the work does. */
+ump_status ump_run(struct ump_work *work);
+
+/* Refuses a kernel that was compiled with another release's headers. */
+ump_status ump_kernel_check(const struct ump_kernel_ *kernel);
+
+/* For `run`: gives a user's kernel views that test their accesses. The rest of `views` is filled.
+ */
+void ump_work_open_views(struct ump_work *work, struct ump_view *views);
+
+/* For `run`: runs a job of the user's kernel. It opens the views itself. */
+void ump_work_launch(struct ump_work *work, const struct ump_kernel_ *kernel, struct ump_job_ *job);
+
+/* The status for a CUDA error. The pools are locked. */
+ump_status ump_work_explain(struct ump_work *work, int error);
+
+/*
+ * Ends work that lent its pools, once `mark` has noted what the borrower queued. `mark` returns a
+ * CUDA error, or refuses by setting work->skip, and then the pools stay lent.
+ */
+ump_status ump_work_take_back(struct ump_work *work, int (*mark)(struct ump_work *work));
+
+/* free_list.c */
+
+/*
+ * For `run`: lists the vacant slots of each pool that the work allocates from. Unless `visit` is
+ * NULL, it gets the slots to visit, which are the first pool's as they are now.
+ */
+void ump_build_free_lists(struct ump_work *work, const uint32_t **visit);
+
+/* check.c: UMPOOL_CHECK around a user's kernel. Without that option these do nothing. */
+
+/* Refuses arguments that hold a pool which is not declared, or an address that no GPU can reach. */
+ump_status ump_check_arguments(struct ump_work *work);
+
+/* A GPU kernel runs between these, which find a write to a pool that it declares read-only. */
+void ump_check_before_kernel(struct ump_work *work);
+void ump_check_after_kernel(struct ump_work *work);

@@ -1,0 +1,230 @@
+/* The life of buffers and their sets. */
+#include "memory/internal.h"
+
+#include "os/pages.h"
+#include "os/process.h"
+#include <stdlib.h>
+#include <string.h>
+
+void ump_set_init(struct ump_buffer_set *set, struct ump_runtime *runtime, const char *name)
+{
+    *set = (struct ump_buffer_set){ .lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .runtime = runtime,
+                                    .element_bytes = 1,
+                                    .stats = { .name = name, .chosen = "", .why = "" } };
+}
+
+static void use_backend(struct ump_buffer_set *set, const struct ump_backend *backend,
+                        const char *reason)
+{
+    set->backend = backend;
+    set->stats.backend = backend->name;
+    set->stats.backend_reason = reason;
+    set->stats.device = set->device ? set->device->index : -1;
+}
+
+ump_status ump_set_place(struct ump_buffer_set *set, const struct ump_backend_request *request,
+                         size_t *bytes)
+{
+    struct ump_backend_selection selection;
+    const ump_status status = ump_backend_choose(&set->runtime->platform, request, &selection);
+
+    if (status)
+        return status;
+    set->device = selection.device;
+    use_backend(set, selection.backend, selection.reason);
+    *bytes = selection.bytes;
+    return UMP_OK;
+}
+
+bool ump_set_fall_back(struct ump_buffer_set *set)
+{
+    if (!set->backend->unified)
+        return false;
+    use_backend(set, &ump_backend_mirror, "CUDA refused the managed allocation");
+    return true;
+}
+
+static const struct ump_backend *unmanaged_backend(const struct ump_buffer_set *set)
+{
+    return set->device ? &ump_backend_mirror : &ump_backend_host;
+}
+
+bool ump_buffer_create(struct ump_buffer *buffer, struct ump_buffer_set *set, size_t bytes,
+                       const char *role)
+{
+    const struct ump_backend *backend = role ? unmanaged_backend(set) : set->backend;
+    struct ump_platform *platform = &set->runtime->platform;
+    struct ump_region *region = &buffer->region;
+    struct ump_guard guard;
+
+    *buffer = (struct ump_buffer){
+        .region = { backend, set->device, &set->stats, .bytes = bytes,
+                    .small_pages = role != NULL },
+        .set = set,
+        .role = role,
+    };
+    ump_residency_reset(buffer);
+    if (backend->unified && ump_device_enter(set->device, &guard))
+        return false;
+
+    const int error = backend->create(region);
+
+    if (backend->unified)
+        ump_device_leave(set->device, &guard);
+    if (error)
+        return false;
+    /* Managed memory is not promised to hold zeros. Its pages are placed by prefetches. */
+    if (backend->unified)
+        memset(region->host, 0, set->element_bytes);
+    else
+        ump_numa_bind(&platform->numa, region->host, region->bytes,
+                      set->device ? set->device->numa_node : platform->options.numa);
+    set->buffer[set->buffers++] = buffer;
+    return true;
+}
+
+void ump_set_release(struct ump_buffer_set *set)
+{
+    struct ump_guard guard;
+    const int error = set->device ? ump_device_enter(set->device, &guard) : 0;
+
+    if (error && ump_hazards_pending(set, UMP_WRITE))
+        ump_device_give_up(set->device, error);
+    ump_hazards_release(set);
+    ump_timing_release(set);
+    ump_scratch_trim(set, 0);
+    for (unsigned i = 0; i < set->buffers; i++) {
+        struct ump_region *region = &set->buffer[i]->region;
+
+        ump_budget_drop(set->buffer[i]);
+        region->backend->destroy(region);
+        region->host = NULL;
+    }
+    set->buffers = 0;
+    if (set->device && !error)
+        ump_device_leave(set->device, &guard);
+}
+
+ump_status ump_set_finish(struct ump_buffer_set *set)
+{
+    struct ump_guard guard;
+
+    if (set->device && !ump_device_enter(set->device, &guard)) {
+        ump_hazards_wait(set, UMP_WRITE);
+        ump_device_leave(set->device, &guard);
+    }
+    return ump_set_loss_is_harmless(set) ? UMP_OK : ump_set_check(set);
+}
+
+struct lone_buffer {
+    struct ump_buffer buffer;
+    struct ump_buffer_set set;
+    char name[];
+};
+
+struct ump_buffer *ump_buffer_new(const struct ump_buffer_set *like, size_t bytes)
+{
+    const size_t name_size = strlen(like->stats.name) + 1;
+    struct lone_buffer *lone = malloc(sizeof *lone + name_size);
+
+    if (!lone)
+        return NULL;
+    ump_set_init(&lone->set, like->runtime, memcpy(lone->name, like->stats.name, name_size));
+    lone->set.device = like->device;
+    lone->set.backend = unmanaged_backend(like);
+    if (!ump_buffer_create(&lone->buffer, &lone->set, bytes, NULL)) {
+        free(lone);
+        return NULL;
+    }
+    ump_runtime_add(like->runtime, &lone->set);
+    return &lone->buffer;
+}
+
+void ump_buffer_delete(struct ump_buffer *buffer)
+{
+    if (!buffer)
+        return;
+
+    struct ump_buffer_set *set = buffer->set;
+
+    pthread_mutex_lock(&set->lock);
+    ump_set_finish(set);
+    ump_runtime_remove(set->runtime, set);
+    ump_set_release(set);
+    pthread_mutex_unlock(&set->lock);
+    pthread_mutex_destroy(&set->lock);
+    free(buffer);
+}
+
+void ump_buffer_discard(struct ump_buffer *buffer, size_t offset)
+{
+    ump_residency_truncated(buffer, offset);
+}
+
+/* Failing to give memory back is no error. */
+void ump_buffer_trim(struct ump_buffer *buffer, size_t bytes)
+{
+    struct ump_buffer_set *set = buffer->set;
+    struct ump_region *region = &buffer->region;
+    const size_t keep = ump_round_up(bytes + bytes / 4 + 1, UMP_BLOCK);
+    struct ump_guard guard;
+
+    if (set->device && ump_device_enter(set->device, &guard))
+        return;
+    ump_set_open(set);
+    ump_scratch_trim(set, 8 * keep);
+    if (region->backend->trim && keep < region->bytes &&
+        (region->held <= 8 * keep || !ump_device_note(set->device, ump_buffer_evict(buffer))) &&
+        (region->exposed <= 2 * keep || !ump_hazards_wait(set, UMP_WRITE)))
+        region->backend->trim(region, keep);
+    ump_set_close(set);
+    if (set->device)
+        ump_device_leave(set->device, &guard);
+}
+
+bool ump_buffer_leans_to_device(const struct ump_buffer *buffer)
+{
+    return ump_buffer_is_on(buffer, UMP_SIDE_DEVICE) ||
+           (!ump_buffer_is_on(buffer, UMP_SIDE_HOST) && !buffer->set->host_access);
+}
+
+/* A system call may not be able to fault managed pages in. */
+bool ump_buffer_takes_system_calls(const struct ump_buffer *buffer)
+{
+    return !buffer->region.backend->unified;
+}
+
+bool ump_buffer_may_vanish(const struct ump_buffer *buffer)
+{
+    return buffer->region.backend->unified && ump_process_is_ending();
+}
+
+/* The first 2 MiB are in small pages, and the rest in huge ones. */
+size_t ump_buffer_host_bytes(const struct ump_buffer *buffer, size_t bytes)
+{
+    const size_t touched = ump_round_up(bytes, bytes > UMP_BLOCK ? UMP_BLOCK : ump_page_size());
+
+    return buffer->region.backend->unified ? touched : ump_max(touched, buffer->region.exposed);
+}
+
+ump_status ump_buffer_advice(struct ump_buffer *buffer, size_t bytes, struct ump_advice *advice)
+{
+    struct ump_buffer_set *set = buffer->set;
+    struct ump_guard guard;
+
+    if (!buffer->region.backend->unified)
+        return ump_set_fail(set, UMP_ERR_UNSUPPORTED, "the %s back end gives CUDA no advice",
+                            set->stats.backend);
+    if (!bytes)
+        return ump_set_fail(set, UMP_ERR_INVALID, "it is %s", "empty");
+
+    int error = ump_device_enter(set->device, &guard);
+
+    if (!error) {
+        error =
+            set->device->cuda->read_advice(buffer->region.host, bytes, set->device->index, advice);
+        ump_device_leave(set->device, &guard);
+    }
+    return error ? ump_set_explain(set, error, "read its advice back") : UMP_OK;
+}

@@ -1,0 +1,332 @@
+/* Gives a buffer to a kernel: asks the policy, lowers a plan that cannot be met, starts the moves.
+ */
+#include "memory/internal.h"
+
+#include "os/pages.h"
+#include <string.h>
+
+/* A small buffer is cut finer, since its first chunk in and its last out overlap with nothing. */
+#define FEWEST_CHUNKS 16
+#define LEAST_CHUNK UMP_MIB
+
+struct attempt {
+    struct ump_buffer *buffer;
+    struct ump_region *region;
+    struct ump_route *route;
+    const struct ump_kernel_need *need;
+    struct ump_plan plan;
+    size_t room; /* that it could have if every set outside this launch were evicted */
+};
+
+struct ump_plan ump_ask_policy(struct ump_buffer_set *set, struct ump_facts *facts)
+{
+    const struct ump_buffer *buffer = set->buffer[0];
+    struct ump_plan plan = { 0 };
+
+    facts->on_device = ump_buffer_is_on(buffer, UMP_SIDE_DEVICE);
+    facts->read_mostly = buffer->region.read_mostly;
+    facts->prefer = buffer->region.prefer;
+    facts->turn = set->turn;
+    facts->past_turns = set->past_turns;
+    memcpy(facts->past, set->past, sizeof facts->past);
+    set->policy(facts, &plan);
+    if ((unsigned)plan.prefer > UMP_PREFER_HOST)
+        plan.prefer = UMP_PREFER_ANYWHERE;
+    return plan;
+}
+
+static bool follows_policy(const struct ump_buffer *buffer, const struct ump_kernel_need *need)
+{
+    return buffer->set->policy && buffer == buffer->set->buffer[0] && !need->in_place;
+}
+
+static struct ump_plan plan_launch(const struct attempt *a)
+{
+    struct ump_buffer_set *set = a->buffer->set;
+    struct ump_facts facts = { .event = UMP_EVENT_LAUNCH,
+                               .access = (enum ump_access)a->need->access,
+                               .map = a->need->map != NULL,
+                               .sparse = a->need->sparse,
+                               .bytes = a->need->bytes,
+                               .room = a->room };
+
+    ump_timing_tell(set, a->need->map, &facts);
+
+    const struct ump_plan plan = ump_ask_policy(set, &facts);
+    const char *chosen = plan.like ? plan.like : set->stats.policy, *why = plan.why ? plan.why : "";
+
+    if (chosen != set->stats.chosen || why != set->stats.why)
+        ump_log(UMP_LOG_DEBUG, "pool '%s': %s: %s", set->stats.name, chosen, why);
+    set->stats.chosen = chosen;
+    set->stats.why = why;
+    return plan;
+}
+
+static size_t round_down_to_allocation(size_t bytes)
+{
+    return bytes - bytes % (bytes > UMP_BLOCK ? UMP_BLOCK : 512);
+}
+
+static int hold(const struct attempt *a)
+{
+    const int error = a->need->reach > a->room ? UMP_CUDA_NO_MEMORY
+                                               : ump_budget_hold(a->buffer, a->need->reach, true);
+
+    /* The library's own arrays seldom cross the bus. */
+    if (!error && a->buffer->set->policy)
+        ump_pin_for_copies(a->buffer, a->need->bytes - a->need->blank);
+    return error;
+}
+
+static void settle_on_device(const struct attempt *a)
+{
+    ump_advise(a->buffer, a->plan.prefer, a->plan.read_mostly);
+    a->route->address = a->region->device_address;
+}
+
+static int try_resident(const struct attempt *a)
+{
+    /* Exclusive memory has no other mode, whatever the budget says. */
+    const int error = hold(a);
+
+    if (error && !ump_region_is_exclusive(a->region))
+        return error;
+    settle_on_device(a);
+    /* Blank managed pages are sent too, or the kernel would fault on each. */
+    return ump_transfer_to_device(
+        a->buffer, a->need->bytes - (a->region->backend->unified ? 0 : a->need->blank));
+}
+
+static int try_paged(const struct attempt *a)
+{
+    int error = a->need->in_place ? 0 : ump_budget_hold(a->buffer, a->need->reach, false);
+
+    /* The driver can evict for itself, but knows nothing of the user's limit. */
+    if (error && a->buffer->set->runtime->platform.options.device_limit && (error = hold(a)))
+        return error;
+    settle_on_device(a);
+    return 0;
+}
+
+static int come_home(const struct attempt *a)
+{
+    const int error = ump_transfer_to_host(a->buffer);
+
+    if (!error && a->region->backend->unified)
+        ump_budget_drop(a->buffer);
+    return error;
+}
+
+static int try_mapped(const struct attempt *a)
+{
+    const int error = ump_pin(a->buffer, a->need->reach);
+
+    if (error)
+        return error;
+    /* Read-mostly would override the preference, and copy pages to the GPU. */
+    ump_advise(a->buffer, UMP_PREFER_HOST, false);
+    a->route->address = a->region->mapped;
+    return come_home(a);
+}
+
+/* Whole groups of 32 elements, or 0 if none fits. Managed chunks must not share a page. */
+static size_t chunk_bytes(const struct attempt *a, size_t most)
+{
+    const struct ump_buffer_set *set = a->buffer->set;
+    size_t unit = 32 * set->element_bytes;
+    size_t bytes = ump_min(set->runtime->platform.options.chunk,
+                           ump_max(a->need->bytes / FEWEST_CHUNKS, LEAST_CHUNK));
+
+    while (a->region->backend->unified && unit % ump_page_size())
+        unit *= 2;
+    if (bytes > UMP_BLOCK)
+        bytes -= bytes % UMP_BLOCK;
+    return unit > most ? 0 : ump_clamp(ump_min(bytes, most) / unit, 1, 1u << 20) * unit;
+}
+
+static int try_chunked(const struct attempt *a)
+{
+    struct ump_route *route = a->route;
+    int error = hold(a);
+
+    if (error)
+        return error;
+    settle_on_device(a);
+    route->chunks_in = !ump_buffer_is_on(a->buffer, UMP_SIDE_DEVICE);
+    route->chunks_out = a->plan.write_back && a->need->access & UMP_WRITE;
+    route->chunk_bytes = chunk_bytes(a, SIZE_MAX);
+    if (!route->chunks_in && (error = ump_transfer_to_device(a->buffer, a->need->bytes)))
+        return error;
+    if (route->chunks_in || route->chunks_out)
+        pthread_mutex_lock(&a->region->device->work);
+    else
+        route->mode = UMP_MODE_RESIDENT;
+    return 0;
+}
+
+static int get_ring(const struct attempt *a)
+{
+    struct ump_route *route = a->route;
+
+    /* An allocation is rounded up, and others may hold memory that they cannot give back. */
+    for (size_t room = round_down_to_allocation(a->room);; room /= 2) {
+        route->chunk_bytes = chunk_bytes(a, room / UMP_RING_SLOTS);
+        room = UMP_RING_SLOTS * route->chunk_bytes;
+        if (!room)
+            return UMP_CUDA_NO_MEMORY;
+        route->address = a->region->device_address;
+
+        /* Managed chunks need no ring, but those in flight take as much of the budget. */
+        const int error = a->region->backend->unified
+                              ? ump_budget_hold(a->buffer, room, true)
+                              : ump_scratch_take_device(a->buffer->set, room, &route->address);
+
+        if (error != UMP_CUDA_NO_MEMORY)
+            return error;
+    }
+}
+
+static int try_ring(const struct attempt *a)
+{
+    const bool unified = a->region->backend->unified;
+
+    ump_pin_for_copies(a->buffer, a->need->bytes - a->need->blank);
+    ump_advise(a->buffer, UMP_PREFER_ANYWHERE, false);
+
+    /* A stale copy of its own could leave no room for the ring. */
+    int error = unified ? come_home(a) : ump_buffer_evict(a->buffer);
+
+    if (error)
+        return error;
+    pthread_mutex_lock(&a->region->device->work);
+    error = get_ring(a);
+    if (error)
+        pthread_mutex_unlock(&a->region->device->work);
+    a->route->chunks_in = true;
+    /* Managed pages leave the GPU only by being sent back. */
+    a->route->chunks_out = a->need->access & UMP_WRITE || unified;
+    return error;
+}
+
+static enum ump_access_mode wanted_mode(const struct attempt *a)
+{
+    const bool on_device = ump_buffer_is_on(a->buffer, UMP_SIDE_DEVICE);
+
+    if (ump_region_is_exclusive(a->region))
+        return UMP_MODE_RESIDENT;
+    if (a->plan.move == UMP_MOVE_CHUNKS && a->need->map)
+        return a->plan.keep || on_device ? UMP_MODE_CHUNKED : UMP_MODE_RING;
+    if (a->plan.move != UMP_MOVE_NOTHING)
+        return UMP_MODE_RESIDENT;
+    if (a->plan.prefer == UMP_PREFER_HOST && !a->need->in_place)
+        return UMP_MODE_MAPPED;
+    if (a->region->backend->unified)
+        return UMP_MODE_PAGED;
+    return on_device ? UMP_MODE_RESIDENT : UMP_MODE_MAPPED;
+}
+
+static enum ump_side side_of(enum ump_access_mode mode)
+{
+    return mode == UMP_MODE_MAPPED || mode == UMP_MODE_RING ? UMP_SIDE_HOST : UMP_SIDE_DEVICE;
+}
+
+static int try_mode(const struct attempt *a, enum ump_access_mode mode)
+{
+    static int (*const by[])(const struct attempt *) = {
+        [UMP_MODE_RESIDENT] = try_resident, [UMP_MODE_PAGED] = try_paged,
+        [UMP_MODE_MAPPED] = try_mapped,     [UMP_MODE_CHUNKED] = try_chunked,
+        [UMP_MODE_RING] = try_ring,
+    };
+    struct ump_buffer_set *set = a->buffer->set;
+    int error = 0;
+
+    /* Kernels that declared only a read may have written the copy that this one does not use. */
+    if (a->buffer == set->buffer[0] && set->has_readers && set->readers_side != side_of(mode))
+        error = ump_hazards_collect_log(set);
+    a->route->mode = mode;
+    return ump_device_note(set->device, error ? error : by[mode](a));
+}
+
+int ump_buffer_acquire_device(struct ump_buffer *buffer, struct ump_route *route)
+{
+    static const enum ump_access_mode fallbacks[] = { UMP_MODE_RING, UMP_MODE_MAPPED,
+                                                      UMP_MODE_RESIDENT };
+    struct ump_buffer_set *set = buffer->set;
+    struct ump_region *region = &buffer->region;
+    const struct ump_kernel_need *need = &route->need;
+    const bool writes = need->access & UMP_WRITE;
+    const size_t budget = ump_budget(set, need->reach > region->held);
+    const size_t spare = budget - ump_min(budget, need->others_held);
+    struct attempt a = { buffer, region, route, need,
+                         .room = ump_max(round_down_to_allocation(spare), region->held) };
+
+    if (set->cpu_holders && ump_region_is_exclusive(region))
+        return UMP_CUDA_HELD;
+    if (need->blank == need->bytes)
+        ump_residency_truncated(buffer, 0);
+    if (follows_policy(buffer, need))
+        a.plan = plan_launch(&a);
+    else
+        a.plan = (struct ump_plan){ .prefer = region->prefer,
+                                    .read_mostly = region->read_mostly,
+                                    .move = region->backend->unified &&
+                                                    !ump_buffer_is_on(buffer, UMP_SIDE_DEVICE)
+                                                ? UMP_MOVE_NOTHING
+                                                : UMP_MOVE_ALL };
+    if (!need->in_place)
+        set->last_use = ++set->device->launches;
+
+    const enum ump_access_mode wanted = wanted_mode(&a);
+
+    route->lowered =
+        (a.plan.read_mostly && writes) ||
+        (a.plan.move == UMP_MOVE_CHUNKS && (!need->map || wanted == UMP_MODE_RESIDENT));
+    a.plan.read_mostly &= !writes;
+
+    const int first_error = try_mode(&a, wanted);
+    int error = first_error;
+
+    /* The library's own arrays are not worth reaching across the bus: the CPU takes over. */
+    for (size_t i = 0; error && i < UMP_COUNT(fallbacks); i++) {
+        if (set->device->failure || ump_region_is_exclusive(region) || !set->policy ||
+            (need->in_place && !buffer->role))
+            break;
+        if (fallbacks[i] == wanted || (fallbacks[i] == UMP_MODE_RING && !need->map))
+            continue;
+        route->lowered = true;
+        route->chunks_in = route->chunks_out = false;
+        error = try_mode(&a, fallbacks[i]);
+    }
+    route->acquired = !error;
+    return error ? first_error : 0;
+}
+
+void ump_buffer_release(struct ump_buffer *buffer, struct ump_route *route, bool ran)
+{
+    struct ump_buffer_set *set = buffer->set;
+    const bool writes = route->need.access & UMP_WRITE;
+
+    if (route->need.logs) {
+        set->log_pending = true;
+        set->has_readers |= !writes;
+        if (!writes && route->acquired)
+            set->readers_side = side_of(route->mode);
+    }
+    if (!route->acquired)
+        return;
+    route->acquired = false;
+    if (ump_route_streams(route))
+        pthread_mutex_unlock(&set->device->work);
+    if (ran && !(route->need.in_place && route->mode == UMP_MODE_PAGED))
+        ump_residency_launched(buffer, route);
+    if (route->mode == UMP_MODE_RING ||
+        (ran && route->chunks_out && !ump_residency_device_bytes(buffer)))
+        ump_budget_drop(buffer);
+    if (!ran || !follows_policy(buffer, &route->need))
+        return;
+    set->turn.launches += set->turn.launches < UINT32_MAX - 1;
+    set->turn.gpu_wrote |= writes;
+    set->stats.plans_lowered += route->lowered;
+    set->stats.mapped_launches += route->mode == UMP_MODE_MAPPED;
+    set->stats.streamed_launches += ump_route_streams(route);
+}
