@@ -48,25 +48,22 @@ include bench/Makefile.inc
 include bench/trials.inc
 include bench/peers.inc
 include tools/Makefile.inc
-include tests/double/Makefile.inc
-include tests/standin/Makefile.inc
-include tests/unit/Makefile.inc
-include tests/longruns/Makefile.inc
-include tests/fuzz/Makefile.inc
-include tests/failing/Makefile.inc
-include tests/ondouble/Makefile.inc
-include tests/life/Makefile.inc
-include tests/Makefile.inc
-include tests/heap/Makefile.inc
-include tests/pointers/Makefile.inc
-include tests/saving/Makefile.inc
-include tests/model/Makefile.inc
-include tests/ensemble/Makefile.inc
 include legacy/Makefile.inc
-include tests/legacy/cuda/Makefile.inc
 include package/Makefile.inc
+
+include tests/support/Makefile.inc
+include tests/fake_cuda/Makefile.inc
+include tests/base/Makefile.inc
+include tests/memory/Makefile.inc
+include tests/pool/Makefile.inc
+include tests/launch/Makefile.inc
+include tests/algo/Makefile.inc
+include tests/pointers/Makefile.inc
+include tests/save/Makefile.inc
+include tests/ensemble/Makefile.inc
+include tests/heap/Makefile.inc
+include tests/programs/Makefile.inc
 include tests/release/Makefile.inc
-include tests/manual/Makefile.inc
 
 ## For tools that parse the sources, such as clang-tidy.
 .PHONY: print-cflags

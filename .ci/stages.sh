@@ -133,7 +133,7 @@ calls_managed() {
 stage_old_gpu() {
     has_nvcc || skip_stage "there is no nvcc" || return
     configure_in old-gpu --with-cuda-arch=75 && make_in old-gpu \
-        tests/conformance/{growth,shapes}_kernels.nv.o examples/trials_kernels.nv.o
+        tests/launch/{growth,shapes}_kernels.nv.o examples/trials_kernels.nv.o
 }
 
 stage_headers() {

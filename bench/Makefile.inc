@@ -71,5 +71,5 @@ bench_umpool_bench_double_SOURCES = $(bench_sources) $(bench_gpu_sources) bench/
 bench_umpool_bench_double_SOURCES += bench/allocate_kernels.c bench/allocate_bare_double.c
 bench_umpool_bench_double_SOURCES += bench/graph_kernels.c
 bench_umpool_bench_double_LDFLAGS = -no-install
-bench_umpool_bench_double_LDADD = tools/libtext.la tests/standin/libumpool-double.la -lm
+bench_umpool_bench_double_LDADD = tools/libtext.la tests/fake_cuda/libumpool-double.la -lm
 endif

@@ -1,6 +1,6 @@
 /* allocate_bare.cu for the cudart double, whose kernels use the host's malloc. */
 #include "allocate_kernels.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* bare.cu for the cudart double, so that the tests run the GPU groups without a GPU. */
 #include "kernels.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* chain_bare.cu for the cudart double: the same results, by serial loops. */
 #include "chain_kernels.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 #include <stdlib.h>
 

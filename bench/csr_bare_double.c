@@ -1,6 +1,6 @@
 /* csr_bare.cu for the cudart double: the same results, by serial loops. */
 #include "csr_bare.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 #include <math.h>
 #include <stdlib.h>

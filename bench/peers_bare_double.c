@@ -1,6 +1,6 @@
 /* peers_bare.cu for the cudart double: the same results, by serial loops. */
 #include "peers_bare.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 #include <stdlib.h>
 

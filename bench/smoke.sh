@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The benchmark runs at tiny sizes, and finds its results right. Nothing here depends on time.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?run this through make check}/tests/support/tap.sh"
 
 bench=$top_builddir/bench/umpool-bench
 on_double=$top_builddir/bench/umpool-bench-double

@@ -1,5 +1,5 @@
 /* trials_bare.cu for the cudart double. Bubble sort swaps each pair that is out of order once. */
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include "trials_bare.h"
 
 #include <stdlib.h>

@@ -37,4 +37,4 @@ SUFFIXES = .cu
 
 -include $(wildcard $(nvcc_depdir)/*.d)
 
-MOSTLYCLEANFILES += */*.nv.o */*/*.nv.o $(nvcc_depdir)/*.d
+MOSTLYCLEANFILES += */*.nv.o */*/*.nv.o */*/*/*.nv.o $(nvcc_depdir)/*.d

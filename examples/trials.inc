@@ -11,20 +11,12 @@ examples/trials_digest.h: $(trials_code)
 	$(AM_V_GEN)$(MKDIR_P) examples && \
 		cat $(trials_code) | sha256sum | sed 's/\([0-9a-f]*\).*/#define TRIALS_DIGEST "\1"/' >$@
 
-TESTS += tests/examples/trials.sh
-EXTRA_DIST += tests/examples/trials.sh
-
 noinst_PROGRAMS += examples/trials
 examples_trials_SOURCES = $(trials_sources) examples/ranks_one.c
 examples_trials_LDFLAGS = $(PROGRAM_LDFLAGS)
 
 if HAVE_CUDA
 examples_trials_LDADD = examples/trials_kernels.nv.o lib/libumpool.la $(CUDART_LIBS) -lm
-
-check_PROGRAMS += tests/examples/trials-double
-tests_examples_trials_double_SOURCES = $(trials_sources) examples/ranks_one.c \
-	examples/trials_kernels.c
-tests_examples_trials_double_LDADD = tests/standin/libumpool-double.la -lm
 else
 examples_trials_SOURCES += examples/trials_kernels.c
 examples_trials_LDADD = lib/libumpool.la -lm

@@ -38,9 +38,3 @@ if HAVE_CUDA
 legacyinclude_HEADERS += include/umpool/legacy/cuda_aliases.h
 endif
 pkgconfig_DATA += umpool-legacy.pc
-
-## Tests. They compile their programs themselves, as users do.
-relink_tests = tests/legacy/builds.sh tests/legacy/habits.sh
-TESTS += $(relink_tests)
-EXTRA_DIST += $(relink_tests) tests/legacy/programs tests/legacy/relink.sh \
-	tests/legacy/witness.c tests/legacy/witness.h

@@ -35,6 +35,6 @@ uninstall-hook:
 			find "$(DESTDIR)$$folder" -type d -empty -delete || exit; \
 	done
 
-EXTRA_DIST += tests/installed
+EXTRA_DIST += tests/release/installed
 installcheck-local:
-	CC='$(CC)' bash $(srcdir)/tests/installed/check '$(DESTDIR)$(libdir)' '$(DESTDIR)$(bindir)'
+	CC='$(CC)' bash $(srcdir)/tests/release/installed/check '$(DESTDIR)$(libdir)' '$(DESTDIR)$(bindir)'

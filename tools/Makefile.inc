@@ -33,22 +33,3 @@ tools_umpool_LDFLAGS = $(PROGRAM_LDFLAGS)
 bin_PROGRAMS += tools/for-install/umpool
 tools_for_install_umpool_SOURCES = $(tools_umpool_SOURCES)
 tools_for_install_umpool_LDADD = $(command_libs)
-
-## Tests
-
-command_tests = tests/tools/doctor.sh tests/tools/info.sh tests/tools/tune.sh
-TESTS += $(command_tests)
-EXTRA_DIST += $(command_tests) tests/tools/common.sh
-
-check_PROGRAMS += tools/umpool-sabotaged
-tools_umpool_sabotaged_SOURCES = $(tools_umpool_SOURCES) tests/tools/sabotage.c
-tools_umpool_sabotaged_LDADD = $(command_libs)
-tools_umpool_sabotaged_LDFLAGS = $(PROGRAM_LDFLAGS) -Wl,--wrap=ump_launch_
-
-if HAVE_CUDA
-check_PROGRAMS += tools/umpool-double
-tools_umpool_double_SOURCES = $(command_sources) tools/doctor_kernels.c tests/tools/sabotage.c \
-	tests/tools/break_double.c
-tools_umpool_double_LDADD = tools/libtext.la tests/standin/libumpool-double.la
-tools_umpool_double_LDFLAGS = -no-install -Wl,--wrap=ump_launch_
-endif

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The tables and plots, from a report with known figures and from one that the benchmark wrote.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?run this through make check}/tests/support/tap.sh"
 
 # Debian's python3-matplotlib serves this interpreter, which need not be the first on the PATH.
 python=/usr/bin/python3

@@ -38,6 +38,3 @@ endif
 
 %.aliased.nv.o: %.c
 	$(nvcc_prepare) && $(nvcc_compile) -include $(relink_header) -x cu $< && $(nvcc_finish)
-
-TESTS += tests/pointers/steps.sh
-EXTRA_DIST += tests/pointers/steps.sh

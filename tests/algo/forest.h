@@ -30,7 +30,7 @@ UMP_DECLARE_ALONG(sight, const struct leaf, int);
 UMP_DECLARE_ALONG(number, struct leaf, uint32_t);
 
 #ifndef __CUDACC__
-#include "suite.h"
+#include "tests/support/conformance.h"
 
 struct forest_shape {
     uint32_t nodes, lists;

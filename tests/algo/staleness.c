@@ -1,5 +1,5 @@
 /* An algorithm sees the lists as they are, whoever changed them since the order was made. */
-#include "mistakes.h"
+#include "tests/launch/mistakes.h"
 
 #define NODES 300
 #define ALL (NODES * (NODES + 1) / 2)

@@ -1,7 +1,7 @@
 /* Files that are replaced whole or not at all. */
 #include "base/file.h"
 
-#include "messages.h"
+#include "tests/support/messages.h"
 #include "tests/support/check.h"
 #include "tests/support/disk.h"
 #include "tests/support/folder.h"

@@ -1,5 +1,5 @@
 /* Each line of the input, after "UMPOOL_", is an entry of the environment. */
-#include "target.h"
+#include "tests/support/fuzz/target.h"
 
 #include "base/options.h"
 #include <stdlib.h>

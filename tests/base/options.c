@@ -2,7 +2,7 @@
 #include "base/options.h"
 
 #include "memory/registry.h"
-#include "messages.h"
+#include "tests/support/messages.h"
 #include "tests/support/check.h"
 #include <string.h>
 

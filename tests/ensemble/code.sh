@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A checkpoint knows the code that wrote it, even where the first trials show no change.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 export UMPOOL_BACKEND=host
 read -ra flags < <(PKG_CONFIG_PATH=$top_builddir pkg-config --cflags --libs umpool)

@@ -1,9 +1,9 @@
 /* The input is a checkpoint of the dice. It is decoded as it is, then sealed and resumed from. */
-#include "target.h"
+#include "tests/support/fuzz/target.h"
 
 #include "base/bytes.h"
 #include "ensemble/snapshot.h"
-#include "tests/longruns/dice.h"
+#include "tests/ensemble/dice.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "suite.h"
 
 #include "ensemble/engine.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 static const struct ump_tally_config tally = { .name = "x", .high = 7, .bins = 7 };
 static const struct script week = { 7, 1, .whole = { 0, 1, 2, 3, 4, 5, 6 } };

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <umpool/mpi.h>
 #if UMP_HAVE_CUDA
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #endif
 
 static int rank, ranks;

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Long runs of the trials example, and runs on three ranks of this machine.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 trials=("$top_builddir/examples/trials" --csv --trials)
 # On one thread of any CPU, this many last long enough to be interrupted.

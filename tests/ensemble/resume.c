@@ -3,7 +3,7 @@
 
 #include "tests/support/check.h"
 #include "tests/support/folder.h"
-#include "tests/unit/messages.h"
+#include "tests/support/messages.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
@@ -636,7 +636,7 @@ static struct image sample(const char *name)
     char path[PATH_MAX];
 
     /* make check sets the variable. The default suits a build folder inside the checkout. */
-    snprintf(path, sizeof path, "%s/tests/longruns/%s.ck", root ? root : "..", name);
+    snprintf(path, sizeof path, "%s/tests/ensemble/%s.ck", root ? root : "..", name);
     return image_of(path);
 }
 

@@ -2,7 +2,7 @@
 #include "suite.h"
 
 #include "examples/trials_exact.h"
-#include "tests/conformance/machine.h"
+#include "tests/support/machine.h"
 #include <math.h>
 
 #define MOST_TESTS 256

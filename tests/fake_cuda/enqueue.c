@@ -2,7 +2,7 @@
 #include "cuda/enqueue.h"
 
 #include "base/util.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include <alloca.h>
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "cuda/enqueue.h"
 
 #include "base/util.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include <stdlib.h>
 #include <string.h>
 #include <umpool/detail/tally.h>

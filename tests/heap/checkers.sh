@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Memory checkers see the heap's blocks and pools' nodes, although the library is not built for them.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?run this through make check}/tests/support/tap.sh"
 
 export UMPOOL_BACKEND=host ASAN_OPTIONS=exitcode=9
 library=$top_builddir/lib/.libs
@@ -11,7 +11,7 @@ read -ra cc <<<"${CC:-cc}"
 build() {
     for kind in heap pool; do
         exits 0 "${cc[@]}" -g -gdwarf-4 -I"$top_srcdir/include" -o "$kind-$1" \
-            "$top_srcdir/tests/checkers/${kind}_mistakes.c" \
+            "$top_srcdir/tests/heap/${kind}_mistakes.c" \
             -L"$library" -Wl,-rpath,"$library" -lumpool "${@:2}" || return
     done
 }

@@ -1,6 +1,6 @@
 /* Brackets round the application's own kernels. These are cases of the conformance suite. */
 #include "own_kernels.h"
-#include "tests/conformance/model.h"
+#include "tests/launch/model.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "linked.h"
-#include "suite.h"
+#include "tests/support/conformance.h"
 
 /* Refs run from 1 in both pools. An item's list is in the order of its refs. */
 struct family {

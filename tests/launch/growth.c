@@ -1,6 +1,6 @@
 /* <umpool/allocate.h> */
 #include "growth.h"
-#include "suite.h"
+#include "tests/support/conformance.h"
 
 #include <stdio.h>
 

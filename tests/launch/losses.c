@@ -1,7 +1,7 @@
 /* Calls that could lose nodes or values: removal into a list, compaction with no map, export. */
 #include "growth.h"
-#include "relinks.h"
-#include "scans.h"
+#include "tests/algo/relinks.h"
+#include "tests/algo/scans.h"
 
 #define LEAVES 300
 

@@ -1,4 +1,4 @@
-/* Mistakes that give a status. tests/ondouble/seeing.c has what ends the process. */
+/* Mistakes that give a status. tests/memory/seeing.c has what ends the process. */
 #include "mistakes.h"
 
 #define LEAVES 100

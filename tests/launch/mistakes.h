@@ -1,8 +1,8 @@
 /* Kernels that make the mistakes which the library names, or puts right. */
 #pragma once
 
-#include "edits.h"
-#include "forest.h"
+#include "tests/algo/edits.h"
+#include "tests/algo/forest.h"
 
 /* A map keeps nodes of this size in registers. */
 struct bead_pair {

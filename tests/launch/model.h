@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shapes.h"
-#include "suite.h"
+#include "tests/support/conformance.h"
 
 struct shape {
     size_t size, align;

@@ -1,7 +1,7 @@
 /* Kernels that the application launches itself, inside a bracket, on nodes of the usual shape. */
 #pragma once
 
-#include "tests/conformance/shapes.h"
+#include "tests/launch/shapes.h"
 
 #include <cuda_runtime_api.h>
 #include <umpool/allocate.h>

@@ -1,6 +1,6 @@
 /* The same kernels on the double, which runs them as late as it may. */
 #include "own_kernels.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 struct arguments {
     struct ump_view to, from;

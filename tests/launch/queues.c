@@ -1,6 +1,6 @@
 /* <umpool/queue.h> inside a kernel, and an imported pointer list that a kernel changes. */
 #include "linked.h"
-#include "suite.h"
+#include "tests/support/conformance.h"
 #include "tests/pointers/queue_model.h"
 
 #define SCRIPTS 4

@@ -1,6 +1,6 @@
 /* UMP_TEAM. */
 #include "teams.h"
-#include "suite.h"
+#include "tests/support/conformance.h"
 
 #define SLABS 70
 

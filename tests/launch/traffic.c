@@ -1,5 +1,5 @@
 /* What moves and what does not: repeated launches, and pools that compete for the GPU. */
-#include "machine.h"
+#include "tests/support/machine.h"
 #include "model.h"
 
 /* The other two send nodes home after a launch by design. */

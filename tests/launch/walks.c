@@ -1,5 +1,5 @@
 /* UMP_FOREACH and the checked list calls, on a pool that launches take away. */
-#include "edits.h"
+#include "tests/algo/edits.h"
 #include "family.h"
 #include "tests/support/lists.h"
 

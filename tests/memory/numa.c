@@ -24,7 +24,7 @@ static void restart_on_two_sockets(struct dbl_config machine, const char *numa)
     char path[4096];
 
     /* make check sets the variable. The default suits a build folder inside the checkout. */
-    snprintf(path, sizeof path, "%s/tests/ondouble/two-sockets.xml", root ? root : "..");
+    snprintf(path, sizeof path, "%s/tests/memory/two-sockets.xml", root ? root : "..");
     require(!access(path, R_OK), "cannot read %s; set top_srcdir", path);
     rig_restart(&machine);
     set_option("HWLOC_XMLFILE", path);

@@ -3,9 +3,9 @@
 
 #include "config.h"
 #include "kernels.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include "tests/support/fixture.h"
-#include "tests/unit/messages.h"
+#include "tests/support/messages.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

@@ -1,6 +1,6 @@
 ## Tests of <umpool/pointers.h>, <umpool/queue.h> and <umpool/allocator.hpp>.
 
-pointer_shapes = $(public_test_sources) tests/pointers/cases.h tests/pointers/shapes.c \
+pointer_shapes = $(public_test_sources) tests/pointers/suite.h tests/pointers/shapes.c \
 	tests/pointers/shapes.h
 pointer_programs = tests/pointers-reading tests/pointers-copying tests/pointers-queue
 

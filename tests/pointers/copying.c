@@ -1,5 +1,5 @@
 /* Import and export. */
-#include "cases.h"
+#include "suite.h"
 
 #include "tests/support/random.h"
 #include <sys/queue.h>

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The porting headers as users compile them, and the C++ allocator.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 export PKG_CONFIG_PATH=$top_builddir${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 read -ra cc <<<"${CC:?}"

@@ -1,5 +1,5 @@
 /* Check and gather, and descriptions that make no sense. */
-#include "cases.h"
+#include "suite.h"
 
 #define MANY 600
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What compilers make of types: columns in each language, and mistakes that must not compile.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 export PKG_CONFIG_PATH=$top_builddir${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 read -ra cc <<<"${CC:?}"
@@ -9,7 +9,7 @@ read -ra cxx <<<"${CXX:-c++}"
 read -ra flags < <(pkg-config --cflags --libs umpool)
 # A sanitized library needs its runtime to come first in the program.
 read -ra sanitizer < <(ldd "$top_builddir/lib/.libs/libumpool.so" | awk '/lib[at]san/ { print $3 }')
-here=$top_srcdir/tests/api
+here=$top_srcdir/tests/pool
 include=$top_srcdir/include
 
 # elements_agree LANGUAGE COMPILER...

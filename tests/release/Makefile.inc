@@ -18,3 +18,13 @@ update-abi:
 update-man: man/environment
 	man/environment <$(srcdir)/man/umpool-env.7 >umpool-env.new
 	mv umpool-env.new $(srcdir)/man/umpool-env.7
+
+TESTS += tests/release/manual.sh
+EXTRA_DIST += tests/release/manual.sh build-aux/api.awk
+
+.PHONY: update-docs
+update-docs: update-man
+	export LC_ALL=C && $(AWK) -f $(srcdir)/build-aux/api.awk $(srcdir)/include/umpool/*.h >api.new
+	mv api.new $(srcdir)/docs/api.md
+	man/environment --markdown <$(srcdir)/docs/options.md >options.new
+	mv options.new $(srcdir)/docs/options.md

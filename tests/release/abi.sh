@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # The binary interface. `make update-abi` accepts a change to abi.txt. After a release, only new
 # lines are safe, and the growth of a struct whose size travels with it.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 here=$top_srcdir/tests/release
 library=$top_builddir/lib/.libs/libumpool

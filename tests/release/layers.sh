@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The shape of the sources: a layer includes only what lies below it, and the API has no spare part.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 # The layers whose headers each may include, besides its own.
 core='pool slots backend platform'

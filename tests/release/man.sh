@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The man pages say what the command and the option table do.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 man=$top_srcdir/man
 umpool=$top_builddir/tools/umpool

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The manual's programs run as printed, and its links, messages and generated pages are current.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 docs=$top_srcdir/docs
 export PKG_CONFIG_PATH=$top_builddir${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}

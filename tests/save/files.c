@@ -1,5 +1,5 @@
 /* What is saved comes back. */
-#include "cases.h"
+#include "suite.h"
 
 #include "tests/support/random.h"
 #include <limits.h>
@@ -186,6 +186,6 @@ int main(int argc, char **argv)
         fputs("Run this through make check, or set top_srcdir to an absolute path.\n", stderr);
         return 1;
     }
-    snprintf(version_1, sizeof version_1, "%s/tests/saving/version-1.pools", sources);
+    snprintf(version_1, sizeof version_1, "%s/tests/save/version-1.pools", sources);
     return cmocka_run_group_tests_name("saving", tests, NULL, NULL) != 0;
 }

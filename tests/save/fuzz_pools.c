@@ -1,5 +1,5 @@
 /* The input is a pool file. It is opened as it is, then sealed, inspected, loaded and used. */
-#include "target.h"
+#include "tests/support/fuzz/target.h"
 
 #include "base/bytes.h"
 #include "tools/inspect.h"

@@ -1,5 +1,5 @@
 /* A child saves one generation after another, until it is killed. */
-#include "cases.h"
+#include "suite.h"
 
 #include "base/util.h"
 #include "tests/support/random.h"

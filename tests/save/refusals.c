@@ -1,5 +1,5 @@
 /* A bad file or a bad call is refused with the cause, and changes nothing. */
-#include "cases.h"
+#include "suite.h"
 
 #include "base/bytes.h"
 #include "tools/census.h"

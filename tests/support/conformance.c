@@ -1,5 +1,5 @@
 /* Makes a test of each case in each setting: [MACHINE/]BACKEND/POLICY/MEMORY/TOPIC/CASE. */
-#include "suite.h"
+#include "conformance.h"
 
 #include "machine.h"
 

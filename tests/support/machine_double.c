@@ -1,7 +1,7 @@
 #include "machine.h"
 
 #include "config.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include "tests/support/check.h"
 
 #include <string.h>

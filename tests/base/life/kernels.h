@@ -2,7 +2,7 @@
 
 #include <umpool.h>
 
-/* As large as the nodes that tests/gpu/own_kernels.h copies. */
+/* As large as the nodes that tests/launch/own_kernels.h copies. */
 struct cell {
     ump_ref next;
     uint32_t value, cargo[9];

@@ -6,7 +6,7 @@
 #include "work.h"
 
 #ifdef ON_DOUBLE
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #endif
 
 bool backend_is(const char *backend);

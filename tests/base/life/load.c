@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #ifndef PLUGINS
-#define PLUGINS "tests/life/.libs"
+#define PLUGINS "tests/base/life/.libs"
 #endif
 
 static void *load_run_unload(void *path)

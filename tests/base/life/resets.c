@@ -2,7 +2,7 @@
 #include "life.h"
 
 #include "plugin.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 void reset_under_live_pools(void)
 {

@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #if UMP_HAVE_CUDA
-#include "tests/gpu/own_kernels.h"
+#include "tests/launch/own_kernels.h"
 #endif
 
 /* More than a pool has cursors. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include "tests/support/sanitized.h"
 
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Relinking under other compilers, flags and tools, and opting out of it.
-# shellcheck source=tests/legacy/relink.sh
-source "${top_srcdir:?}/tests/legacy/relink.sh"
+# shellcheck source=tests/heap/legacy/relink.sh
+source "${top_srcdir:?}/tests/heap/legacy/relink.sh"
 
 nvcc=
 [[ $UMP_HAVE_CUDA != 1 ]] || nvcc=${NVCC:?}

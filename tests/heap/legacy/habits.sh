@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Programs with old habits print the same when relinked, and their blocks are on the heap.
-# shellcheck source=tests/legacy/relink.sh
-source "${top_srcdir:?}/tests/legacy/relink.sh"
+# shellcheck source=tests/heap/legacy/relink.sh
+source "${top_srcdir:?}/tests/heap/legacy/relink.sh"
 
 # habit NAME FILE FLAG...
 habit() {

@@ -1,15 +1,15 @@
 # shellcheck shell=bash
 # What the tests of relinking share: building the programs with and without pkg-config's flags.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 # shellcheck disable=SC2034  # the tests read it
-programs=$top_srcdir/tests/legacy/programs
+programs=$top_srcdir/tests/heap/legacy/programs
 read -ra cc <<<"${CC:?}"
 read -ra cflags < <(PKG_CONFIG_PATH=$top_builddir pkg-config --cflags umpool-legacy)
 read -ra libs < <(PKG_CONFIG_PATH=$top_builddir pkg-config --libs umpool-legacy)
 
-witness=("${cc[@]}" -c -fPIC -I"$top_srcdir/include" "$top_srcdir/tests/legacy/witness.c")
+witness=("${cc[@]}" -c -fPIC -I"$top_srcdir/include" "$top_srcdir/tests/heap/legacy/witness.c")
 "${witness[@]}" -o plain.o && "${witness[@]}" -DRELINKED -o witness.o || exit
 printf 'short\n%0500d\nunended' 7 >input
 

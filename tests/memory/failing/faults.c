@@ -1,7 +1,7 @@
 /* The linker sends the library's calls here, which works under sanitizers too. */
 #include "faults.h"
 
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include <errno.h>
 #include <poll.h>
 #include <stdarg.h>

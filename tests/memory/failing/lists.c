@@ -1,7 +1,7 @@
 /* Workloads of list algorithms. A launch comes first, so that they run on the GPU. */
 #include "workloads.h"
 
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 #define KEY UMP_FIELD(struct item, key)
 #define TOTAL UMP_FIELD(struct item, total)

@@ -6,7 +6,7 @@
 
 #include "base/util.h"
 #include "config.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include "tests/support/folder.h"
 #include <fnmatch.h>
 #include <omp.h>

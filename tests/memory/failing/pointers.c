@@ -2,7 +2,7 @@
 #include "workloads.h"
 
 #include "base/log.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

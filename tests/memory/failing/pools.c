@@ -1,7 +1,7 @@
 /* Workloads of launches and brackets. */
 #include "workloads.h"
 
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 /* Just enough to be worth page-locking. */
 #define LARGE_ITEMS ((2 << 20) / sizeof(struct item) + 1)

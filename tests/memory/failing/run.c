@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "memory/runtime.h"
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* On the double, the model test runs on every profile. */
-#include "tests/conformance/machine.h"
+#include "tests/support/machine.h"
 
 #include <stddef.h>
 

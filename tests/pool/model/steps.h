@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plain.h"
-#include "tests/conformance/suite.h"
+#include "tests/support/conformance.h"
 
 struct side {
     struct ump_pool *pool;

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The cascade example.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 cascade=$top_builddir/examples/cascade
 helpers=$top_builddir/tests/examples

@@ -2,7 +2,7 @@
  * Lets a script steer the double under an unchanged example. FAULT_KERNEL=N and FAIL_LAUNCH=N
  * break the nth kernel, and TRAFFIC_FILE gets the bytes moved to the device and to the host.
  */
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 #include <inttypes.h>
 #include <stdio.h>

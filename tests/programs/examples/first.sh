@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Builds the first program as a user would, with the flags of pkg-config.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 first=$top_srcdir/examples/first
 export PKG_CONFIG_PATH=$top_builddir${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}

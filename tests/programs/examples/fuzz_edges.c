@@ -1,5 +1,5 @@
 /* The input is an edge list. Its reader ends the program on a bad one, so errx is wrapped. */
-#include "target.h"
+#include "tests/support/fuzz/target.h"
 
 #include "examples/edge_list.h"
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The ledger example.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 ledger=$top_builddir/examples/ledger
 helpers=$top_builddir/tests/examples

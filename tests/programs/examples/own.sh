@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # The examples that bring a policy and a kernel of their own.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
-# shellcheck source=tests/examples/energy.sh
-source "$top_srcdir/tests/examples/energy.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
+# shellcheck source=tests/programs/examples/energy.sh
+source "$top_srcdir/tests/programs/examples/energy.sh"
 
 same_results() {
     exits 0 "$1" && awk -v step="$(energy 100000 1)" '

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # pagerank's results and arguments, on graphs whose equations can be solved exactly.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
-# shellcheck source=tests/examples/ranks.sh
-source "$top_srcdir/tests/examples/ranks.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
+# shellcheck source=tests/programs/examples/ranks.sh
+source "$top_srcdir/tests/programs/examples/ranks.sh"
 
 pagerank=$top_builddir/examples/pagerank
 on_double=$top_builddir/tests/examples/pagerank-double

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # The forms of edge list that pagerank reads, and those that it refuses.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
-# shellcheck source=tests/examples/ranks.sh
-source "$top_srcdir/tests/examples/ranks.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
+# shellcheck source=tests/programs/examples/ranks.sh
+source "$top_srcdir/tests/programs/examples/ranks.sh"
 
 pagerank=$top_builddir/examples/pagerank
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The particles example.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 particles=$top_builddir/examples/particles
 on_double=$top_builddir/tests/examples/particles-double

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Each step of examples/legacy gives the original's result.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 export OMP_WAIT_POLICY=passive
 program=$top_builddir/examples/legacy

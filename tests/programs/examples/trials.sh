@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The trials example.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 trials=$top_builddir/examples/trials
 on_double=$top_builddir/tests/examples/trials-double

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # The zones example.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
-# shellcheck source=tests/examples/energy.sh
-source "$top_srcdir/tests/examples/energy.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
+# shellcheck source=tests/programs/examples/energy.sh
+source "$top_srcdir/tests/programs/examples/energy.sh"
 
 zones=$top_builddir/examples/zones
 helpers=$top_builddir/tests/examples

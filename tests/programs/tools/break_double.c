@@ -1,6 +1,6 @@
 /* FAIL_CALL=FUNCTION makes each call of it fail. FAULT_KERNEL=N faults each process's nth kernel.
  */
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # What the tests of the umpool command share.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?run this through make check}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?run this through make check}/tests/support/tap.sh"
 
 umpool=$top_builddir/tools/umpool
 sabotaged=$top_builddir/tools/umpool-sabotaged

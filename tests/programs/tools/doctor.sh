@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # umpool doctor passes on every platform, and fails when something is broken.
-# shellcheck source=tests/tools/common.sh
-source "${top_srcdir:?run this through make check}/tests/tools/common.sh"
+# shellcheck source=tests/programs/tools/common.sh
+source "${top_srcdir:?run this through make check}/tests/programs/tools/common.sh"
 
 all=${#policies[@]}
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The common options, and umpool info.
-# shellcheck source=tests/tools/common.sh
-source "${top_srcdir:?run this through make check}/tests/tools/common.sh"
+# shellcheck source=tests/programs/tools/common.sh
+source "${top_srcdir:?run this through make check}/tests/programs/tools/common.sh"
 
 help_lists_subcommands() {
     exits 0 "$umpool" --help && lines 4 '^  (info|doctor|tune|inspect) '

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # umpool inspect, on the file of version 1 and on one with broken lists.
-# shellcheck source=tests/tools/common.sh
-source "${top_srcdir:?run this through make check}/tests/tools/common.sh"
+# shellcheck source=tests/programs/tools/common.sh
+source "${top_srcdir:?run this through make check}/tests/programs/tools/common.sh"
 
-sample=$top_srcdir/tests/saving/version-1.pools
+sample=$top_srcdir/tests/save/version-1.pools
 knot='a "knot" \N &lt;'
-UMPOOL_BACKEND=host "$top_builddir/tests/saving/knots" || exit
+UMPOOL_BACKEND=host "$top_builddir/tests/save/knots" || exit
 
 shows_the_sample() {
     prints '^format version 1, ' "$umpool" inspect "$sample" && lines 3 '^pool ' &&

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # umpool tune. Over the double it finds a GPU. No case depends on which setting is fastest.
 # shellcheck disable=SC2016 # the programs under test expand their own variables
-# shellcheck source=tests/tools/common.sh
-source "${top_srcdir:?run this through make check}/tests/tools/common.sh"
+# shellcheck source=tests/programs/tools/common.sh
+source "${top_srcdir:?run this through make check}/tests/programs/tools/common.sh"
 exec </dev/null
 
 settings=$((${#policies[@]} + 1))

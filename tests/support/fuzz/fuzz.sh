@@ -1,15 +1,15 @@
 #!/bin/bash
 # Fuzzes parsers with libFuzzer, ASan and UBSan, one at a time. It needs clang and libomp.
 #
-#   tests/fuzz/fuzz.sh [SECONDS [TARGET...]]
+#   tests/support/fuzz/fuzz.sh [SECONDS [TARGET...]]
 #
 # Each target gets that much CPU time (600), and the default is all of them. The build, the logs,
 # the growing corpora and any finding are left in build-fuzz/. Once a finding is fixed, put its
-# input in tests/fuzz/seeds/TARGET/, which `make check` replays.
+# input in tests/support/fuzz/seeds/TARGET/, which `make check` replays.
 set -euo pipefail
 
-cd "$(dirname "$0")/../.."
-seeds=$PWD/tests/fuzz/seeds
+cd "$(dirname "$0")/../../.."
+seeds=$PWD/tests/support/fuzz/seeds
 seconds=${1:-600}
 targets=("${@:2}")
 ((${#targets[@]})) || mapfile -t targets < <(ls "$seeds")

@@ -4,7 +4,7 @@ set -u
 : "${top_srcdir:?}" "${top_builddir:?}"
 
 count=0
-for folder in "$top_srcdir"/tests/fuzz/seeds/*; do
+for folder in "$top_srcdir"/tests/support/fuzz/seeds/*; do
     for seed in "$folder"/*; do
         verdict=ok
         output=$("$top_builddir/tests/fuzz/${folder##*/}" "$seed" 2>&1) || verdict='not ok'

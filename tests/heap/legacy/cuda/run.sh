@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Unchanged CUDA programs, built by nvcc with the flags of umpool-legacy.
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
-built=$top_builddir/tests/legacy/cuda
+built=$top_builddir/tests/heap/legacy/cuda
 export UMPOOL_STATS=1
 
 seen() {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# shellcheck source=tests/examples/tap.sh
-source "${top_srcdir:?}/tests/examples/tap.sh"
+# shellcheck source=tests/support/tap.sh
+source "${top_srcdir:?}/tests/support/tap.sh"
 
 plays() {
     exits 0 "$top_builddir/tests/legacy-scenes" "$1"

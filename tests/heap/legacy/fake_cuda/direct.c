@@ -1,5 +1,5 @@
 /* Not relinked, so no launch can be refused: memory that kernels cannot reach is not given out. */
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 #include <errno.h>
 #include <umpool/heap.h>
 

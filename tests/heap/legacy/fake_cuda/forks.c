@@ -1,5 +1,5 @@
 /* A program of its own, since the heap looks at whether the executable can fork. */
-#include "tests/legacy/double/relinked.h"
+#include "tests/heap/legacy/fake_cuda/relinked.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* What old CUDA programs do, and the heap must survive. */
-#include "tests/legacy/double/relinked.h"
+#include "tests/heap/legacy/fake_cuda/relinked.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The habits of old CUDA programs, relinked, on the double.
-# shellcheck source=tests/legacy/double/common.sh
-source "${top_srcdir:?}/tests/legacy/double/common.sh"
+# shellcheck source=tests/heap/legacy/fake_cuda/common.sh
+source "${top_srcdir:?}/tests/heap/legacy/fake_cuda/common.sh"
 
 # habit NAME SCENE: on each kind of region.
 habit() {

@@ -1,5 +1,5 @@
 /* The launch calls, which the double lacks. Here a kernel is a struct kernel. */
-#include "tests/legacy/double/scene.h"
+#include "tests/heap/legacy/fake_cuda/scene.h"
 
 #include <stddef.h>
 

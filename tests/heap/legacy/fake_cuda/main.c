@@ -1,4 +1,4 @@
-#include "tests/legacy/double/scene.h"
+#include "tests/heap/legacy/fake_cuda/scene.h"
 
 #include <stdio.h>
 #include <stdlib.h>

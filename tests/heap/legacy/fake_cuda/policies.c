@@ -1,5 +1,5 @@
 /* What the heap asks of CUDA, and when. */
-#include "tests/legacy/double/relinked.h"
+#include "tests/heap/legacy/fake_cuda/relinked.h"
 
 #include <time.h>
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The heap's back ends and policies under a relinked program, on the double.
-# shellcheck source=tests/legacy/double/common.sh
-source "${top_srcdir:?}/tests/legacy/double/common.sh"
+# shellcheck source=tests/heap/legacy/fake_cuda/common.sh
+source "${top_srcdir:?}/tests/heap/legacy/fake_cuda/common.sh"
 
 managed() {
     check_on_double managed "$@"

@@ -3,6 +3,6 @@
 
 #include <umpool/legacy/aliases.h>
 
-#include "tests/legacy/double/scene.h"
+#include "tests/heap/legacy/fake_cuda/scene.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "tests/legacy/double/relinked.h"
+#include "tests/heap/legacy/fake_cuda/relinked.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tests/double/double.h"
+#include "tests/fake_cuda/double.h"
 
 #define MIB ((size_t)1 << 20)
 
