@@ -1,8 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/lib -I$(top_srcdir) \
-	-I$(top_builddir) $(HWLOC_CFLAGS) $(XXHASH_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CPPFLAGS) \
-	$(MPI_CPPFLAGS)
+	-I$(top_builddir) $(HWLOC_CFLAGS) $(XXHASH_CFLAGS) $(CMOCKA_CFLAGS) $(JANSSON_CFLAGS) \
+	$(CUDA_CPPFLAGS) $(MPI_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(OPENMP_CFLAGS) -fvisibility=hidden \
 	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes
 if WERROR
@@ -26,7 +26,7 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 MOSTLYCLEANFILES =
-EXTRA_DIST = NEWS quickstart build-aux/packages.sh build-aux/run-cmocka
+EXTRA_DIST = NEWS quickstart build-aux/packages.sh build-aux/run-cmocka build-aux/cases.awk
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = umpool.pc

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([umpool], [0.1.0])
+AC_INIT([umpool], [0.2.0])
 AC_CONFIG_SRCDIR([include/umpool.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -34,7 +34,8 @@ PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8], [],
 UMP_MPI
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka >= 1.1.5], [have_cmocka=yes], [have_cmocka=no])
-AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.7], [have_jansson=yes], [have_jansson=no])
+AM_CONDITIONAL([HAVE_TEST_LIBS], [test $have_cmocka = yes && test $have_jansson = yes])
 
 dnl mimalloc replaces malloc in whatever links it, so it must stay out of LIBS.
 have_mimalloc=no
@@ -88,5 +89,6 @@ $PACKAGE_STRING
   managed memory:        $have_managed
   MPI:                   $mpi_summary
   CMocka (tests):        $have_cmocka
+  Jansson (tests):       $have_jansson
   mimalloc (benchmark):  $have_mimalloc
 SUMMARY

@@ -1,4 +1,5 @@
-## How `make check` runs tests. Programs and scripts both print TAP, so each case is counted.
+## How `make check` runs tests. Programs and scripts both print TAP, so each case is counted:
+## once, however many settings it runs in.
 
 TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
@@ -20,13 +21,14 @@ ONLY = $(filter-out %.sh $(EXCEPT),$(TESTS))
 check-compiled: $(BUILT_SOURCES)
 	@$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(ONLY)' check_PROGRAMS= check_LTLIBRARIES= check_DATA=
 
-if !HAVE_CMOCKA
+if !HAVE_TEST_LIBS
 ## BUILT_SOURCES come first, so this is said before any compiler error.
-cmocka_guard = $(if $(filter check,$(MAKECMDGOALS)),missing-cmocka)
-BUILT_SOURCES += $(cmocka_guard)
+test_libs_guard = $(if $(filter check,$(MAKECMDGOALS)),missing-test-libs)
+BUILT_SOURCES += $(test_libs_guard)
 endif
 
-.PHONY: missing-cmocka
-missing-cmocka:
-	@echo "The tests need CMocka 1.1.5 or later (Debian: libcmocka-dev)." \
-		"Install it and run configure again." >&2; exit 1
+.PHONY: missing-test-libs
+missing-test-libs:
+	@echo "The tests need CMocka 1.1.5 or later and Jansson 2.7 or later" \
+		"(Debian: libcmocka-dev, libjansson-dev)." \
+		"Install them and run configure again." >&2; exit 1

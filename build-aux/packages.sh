@@ -51,6 +51,7 @@ install_build_packages() {
     need libhwloc-dev pkg-config --exists hwloc
     need libxxhash-dev pkg-config --exists libxxhash
     need libcmocka-dev pkg-config --exists cmocka
+    need libjansson-dev pkg-config --exists jansson
     install_missing_packages
 }
 

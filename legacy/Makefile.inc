@@ -1,19 +1,19 @@
-## The library behind `pkg-config umpool-legacy`. It has no version script, since a versioned free
-## would not satisfy the references of libc and of prebuilt libraries.
+## The library behind `pkg-config umpool-legacy`.
 lib_LTLIBRARIES += legacy/libumpool-legacy.la
 legacy_libumpool_legacy_la_SOURCES = legacy/announce.c legacy/family.c legacy/family.h \
 	legacy/interpose.c legacy/rebind.c
 legacy_libumpool_legacy_la_LIBADD = lib/libumpool.la -ldl
 ## dlclose must leave it loaded, since libc may have been pointed at it.
-legacy_libumpool_legacy_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
+legacy_libumpool_legacy_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,defs -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/legacy/umpool-legacy.map
 
 ## A bare object, since an archive's members are linked only on demand. Not built with CFLAGS,
 ## whose sanitizers or LTO would then be forced on users. Its code runs before a sanitizer starts.
 anchordir = $(libdir)
 anchor_DATA = legacy/umpool-anchor.o legacy/libumpool-anchor.so
 CLEANFILES += legacy/libumpool-anchor.so
-EXTRA_legacy_libumpool_legacy_la_DEPENDENCIES = $(anchor_DATA)
-EXTRA_DIST += legacy/anchor.c
+EXTRA_legacy_libumpool_legacy_la_DEPENDENCIES = $(anchor_DATA) legacy/umpool-legacy.map
+EXTRA_DIST += legacy/anchor.c legacy/umpool-legacy.map
 legacy/umpool-anchor.o: legacy/anchor.c legacy/family.h
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -fno-sanitize=all -fPIC \
 		-c -o $@ $<

@@ -7,7 +7,7 @@ lib_LTLIBRARIES += lib/libumpool.la
 lib_libumpool_la_SOURCES =
 lib_libumpool_la_LIBADD = lib/libcore.la $(CUDART_LIBS)
 ## dlclose must leave it loaded: threads, signals and exit all lead back into it.
-lib_libumpool_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-z,defs -Wl,-Bsymbolic-functions \
+lib_libumpool_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete -Wl,-z,defs -Wl,-Bsymbolic-functions \
 	-Wl,--version-script=$(srcdir)/lib/umpool.map
 EXTRA_lib_libumpool_la_DEPENDENCIES = lib/umpool.map
 EXTRA_DIST += lib/umpool.map

@@ -8,7 +8,7 @@
 #include <umpool/detail/language.h>
 
 #define UMP_VERSION_MAJOR 0
-#define UMP_VERSION_MINOR 1
+#define UMP_VERSION_MINOR 2
 #define UMP_VERSION_PATCH 0
 
 UMP_BEGIN_C_
@@ -47,7 +47,7 @@ enum ump_access {
     UMP_READ_WRITE = 3
 };
 
-/** The release of the library in use, such as "0.1.0". */
+/** The release of the library in use, such as "0.2.0". */
 UMP_API const char *ump_version(void);
 
 /** A few words for a status. Never NULL. */

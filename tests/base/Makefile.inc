@@ -36,7 +36,7 @@ check_PROGRAMS += tests/life-real tests/base/life/loader
 TESTS += tests/life-real tests/base/life/loader
 tests_life_real_SOURCES = $(life_sources)
 tests_life_real_CPPFLAGS = $(AM_CPPFLAGS)
-tests_life_real_LDADD = lib/libumpool.la $(CMOCKA_LIBS)
+tests_life_real_LDADD = lib/libumpool.la tests/support/libcases.la
 tests_life_real_LDFLAGS = $(PROGRAM_LDFLAGS)
 
 tests_base_life_loader_SOURCES = $(life_load) tests/base/life/loader.c
@@ -59,7 +59,7 @@ TESTS += tests/life-double
 tests_life_double_SOURCES = $(life_sources) $(life_load) tests/base/life/kernels.c tests/base/life/resets.c \
 	tests/launch/own_kernels_double.c
 tests_life_double_CPPFLAGS = $(AM_CPPFLAGS) -DON_DOUBLE $(life_plugins)
-tests_life_double_LDADD = tests/fake_cuda/libumpool-double.la $(CMOCKA_LIBS) -lm
+tests_life_double_LDADD = tests/fake_cuda/libumpool-double.la tests/support/libcases.la -lm
 tests_life_double_LDFLAGS = -no-install -export-dynamic
 EXTRA_tests_life_double_DEPENDENCIES = tests/base/life/bare.la
 

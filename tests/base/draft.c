@@ -1,10 +1,10 @@
 /* Files that are replaced whole or not at all. */
 #include "base/file.h"
 
-#include "tests/support/messages.h"
 #include "tests/support/check.h"
 #include "tests/support/disk.h"
 #include "tests/support/folder.h"
+#include "tests/support/messages.h"
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -38,9 +38,8 @@ static void assert_refused(ump_status status, const char *cause)
     require(strstr(ump_last_message(), cause), "the message is: %s", ump_last_message());
 }
 
-static void the_older_file_stays_until_the_commit(void **state)
+CASE(the_older_file_stays_until_the_commit)
 {
-    (void)state;
     for (int names_only = 0; names_only < 2; names_only++) {
         struct ump_atomic_file draft;
 
@@ -64,7 +63,7 @@ static void the_older_file_stays_until_the_commit(void **state)
     }
 }
 
-static void a_failure_leaves_the_older_file_and_nothing_else(void **state)
+CASE(a_failure_leaves_the_older_file_and_nothing_else)
 {
     static const struct {
         struct disk disk;
@@ -76,7 +75,6 @@ static void a_failure_leaves_the_older_file_and_nothing_else(void **state)
         { { .rename_error = ENOSPC }, "the disk is full" },
     };
 
-    (void)state;
     put_file("a", "older", 5);
     for (size_t i = 0; i < 2 * COUNT_OF(rows); i++) {
         disk = rows[i / 2].disk;
@@ -87,11 +85,10 @@ static void a_failure_leaves_the_older_file_and_nothing_else(void **state)
     }
 }
 
-static void the_limit_on_file_size_is_an_error_and_no_signal(void **state)
+CASE(the_limit_on_file_size_is_an_error_and_no_signal)
 {
     struct rlimit before;
 
-    (void)state;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &before), 0);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 4, before.rlim_max }), 0);
 
@@ -103,9 +100,8 @@ static void the_limit_on_file_size_is_an_error_and_no_signal(void **state)
     assert_holds("a", "four");
 }
 
-static void bad_paths_are_refused(void **state)
+CASE(bad_paths_are_refused)
 {
-    (void)state;
     assert_int_equal(mkfifo("pipe", 0600), 0);
     assert_int_equal(symlink("loop", "loop"), 0);
     assert_refused(replace("none/a", ""), "its folder does not exist");
@@ -118,11 +114,10 @@ static void bad_paths_are_refused(void **state)
     assert_int_equal(count_files(), 2);
 }
 
-static void read_only_files_and_folders_are_refused(void **state)
+CASE(read_only_files_and_folders_are_refused)
 {
     const uid_t user = geteuid(), nobody = 65534;
 
-    (void)state;
     put_file("a", "older", 5);
     assert_int_equal(chmod("a", 0444) || chmod(".", 0777) || mkdir("shut", 0555), 0);
     /* Root may write anything. */
@@ -139,11 +134,10 @@ static void read_only_files_and_folders_are_refused(void **state)
     assert_holds("a", "older");
 }
 
-static void links_and_permissions_are_kept(void **state)
+CASE(links_and_permissions_are_kept)
 {
     struct stat about;
 
-    (void)state;
     assert_int_equal(mkdir("far", 0700), 0);
     assert_int_equal(symlink("far/step", "link"), 0);
     assert_int_equal(symlink("file", "far/step"), 0);
@@ -155,14 +149,13 @@ static void links_and_permissions_are_kept(void **state)
     assert_int_equal(about.st_mode & ACCESSPERMS, 0640);
 }
 
-static void long_names_and_offsets_past_4_gib(void **state)
+CASE(long_names_and_offsets_past_4_gib)
 {
     const uint64_t far = (uint64_t)5 << 30;
     char name[NAME_MAX + 1] = "";
     struct ump_atomic_file draft;
     struct stat about;
 
-    (void)state;
     memset(name, 'n', NAME_MAX);
     assert_ok(ump_atomic_file_open(&draft, "note", name));
     assert_ok(ump_atomic_file_write_at(&draft, far, "a", 1));
@@ -172,19 +165,15 @@ static void long_names_and_offsets_past_4_gib(void **state)
     assert_int_equal(about.st_size, far + 2);
 }
 
-#define IN_A_FOLDER(test) cmocka_unit_test_setup_teardown(test, set_up, remove_folder)
+CASE_FILE("draft", ALWAYS(the_older_file_stays_until_the_commit),
+          ALWAYS(a_failure_leaves_the_older_file_and_nothing_else),
+          ALWAYS(the_limit_on_file_size_is_an_error_and_no_signal), ALWAYS(bad_paths_are_refused),
+          ALWAYS(read_only_files_and_folders_are_refused), ALWAYS(links_and_permissions_are_kept),
+          ALWAYS(long_names_and_offsets_past_4_gib))
 
-int main(void)
+int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        IN_A_FOLDER(the_older_file_stays_until_the_commit),
-        IN_A_FOLDER(a_failure_leaves_the_older_file_and_nothing_else),
-        IN_A_FOLDER(the_limit_on_file_size_is_an_error_and_no_signal),
-        IN_A_FOLDER(bad_paths_are_refused),
-        IN_A_FOLDER(read_only_files_and_folders_are_refused),
-        IN_A_FOLDER(links_and_permissions_are_kept),
-        IN_A_FOLDER(long_names_and_offsets_past_4_gib),
-    };
+    const struct suite suite = { .set_up = set_up, .tear_down = remove_folder };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_suite(&suite, argc, argv);
 }

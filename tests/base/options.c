@@ -2,8 +2,8 @@
 #include "base/options.h"
 
 #include "memory/registry.h"
-#include "tests/support/messages.h"
 #include "tests/support/check.h"
+#include "tests/support/messages.h"
 #include <string.h>
 
 #define MIB ((uint64_t)1 << 20)
@@ -42,12 +42,11 @@ static void assert_defaults(void)
     assert_int_equal(count_messages("\n"), 0);
 }
 
-static void an_empty_value_means_unset(void **state)
+CASE(an_empty_value_means_unset)
 {
     struct ump_option_info info;
     size_t index = 0;
 
-    (void)state;
     assert_ok(READ("OTHER", "1"));
     assert_defaults();
     for (; ump_options_describe(index, &info); index++) {
@@ -61,11 +60,10 @@ static void an_empty_value_means_unset(void **state)
     assert_int_equal(index, 13);
 }
 
-static void each_option_reaches_its_own_field(void **state)
+CASE(each_option_reaches_its_own_field)
 {
     struct ump_option_info info;
 
-    (void)state;
     assert_ok(READ("UMPOOL_POLICY", " stream ", "UMPOOL_BACKEND", "Host", "UMPOOL_DEVICE", " 3\r",
                    "UMPOOL_CHUNK", "1M", "UMPOOL_DEVICE_LIMIT", "2M", "UMPOOL_RESERVE", "3M",
                    "UMPOOL_NUMA", "5", "UMPOOL_TRACE", "My Trace_1.json", "UMPOOL_LOG", "DeBuG",
@@ -86,13 +84,12 @@ static void each_option_reaches_its_own_field(void **state)
     assert_true(options.numa == UMP_NUMA_OFF && options.log == UMP_LOG_WARN);
 }
 
-static void switches(void **state)
+CASE(switches)
 {
     static const char *const pairs[][2] = {
         { "1", "0" }, { "ON", "Off" }, { " yes", "NO " }, { "True", "\tfalse\n" }
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         assert_ok(READ("UMPOOL_CHECK", pairs[i][0], "UMPOOL_STATS", pairs[i][1]));
         assert_true(options.check && !options.stats);
@@ -101,7 +98,7 @@ static void switches(void **state)
     }
 }
 
-static void sizes(void **state)
+CASE(sizes)
 {
     static const struct {
         const char *text;
@@ -113,14 +110,13 @@ static void sizes(void **state)
         { "2T", MIB * MIB * 2 }, { "010M", 10 * MIB },
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         assert_ok(READ("UMPOOL_DEVICE_LIMIT", rows[i].text));
         assert_int_equal(options.device_limit, rows[i].bytes);
     }
 }
 
-static void a_bad_value_lists_the_good_ones(void **state)
+CASE(a_bad_value_lists_the_good_ones)
 {
     static const struct {
         const char *name, *good, *bad[12];
@@ -135,7 +131,6 @@ static void a_bad_value_lists_the_good_ones(void **state)
         { "UMPOOL_DEVICE", "device number", { "-1", "0,1", "2147483648", "18446744073709551616" } },
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         for (const char *const *bad = rows[i].bad; *bad; bad++) {
             require(READ(rows[i].name, *bad) == UMP_ERR_OPTION, "%s took '%s'", rows[i].name, *bad);
@@ -146,7 +141,7 @@ static void a_bad_value_lists_the_good_ones(void **state)
     }
 }
 
-static void an_unknown_name_gets_one_warning(void **state)
+CASE(an_unknown_name_gets_one_warning)
 {
     static const char *const rows[][2] = {
         { "UMPOOL_POLICI", "did you mean UMPOOL_POLICY?" },
@@ -157,7 +152,6 @@ static void an_unknown_name_gets_one_warning(void **state)
         { "umpool_check", "did you mean UMPOOL_CHECK?" },
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         assert_ok(READ(rows[i][0], "1", "UMPOOL_CHUNK", "1M", "UMPOOLS", "1", "UMPOOL_GONE", ""));
         assert_int_equal(count_messages("\n"), 1);
@@ -177,7 +171,7 @@ static ump_status choose(const char *rules, const char *pool, const char **name)
     return ump_registry_choose(rules, pool, "demand", &decide, name);
 }
 
-static void rules_by_pool(void **state)
+CASE(rules_by_pool)
 {
     static const struct {
         const char *rules, *pool, *policy;
@@ -195,7 +189,6 @@ static void rules_by_pool(void **state)
         { "my zones=prefetch", "my zones", "prefetch" },
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         const char *name;
 
@@ -204,12 +197,11 @@ static void rules_by_pool(void **state)
     }
 }
 
-static void a_bad_policy_lists_them_all(void **state)
+CASE(a_bad_policy_lists_them_all)
 {
     static const char *const rules[] = { "fastest", "stream,edges=fastest" };
     const char *name;
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         assert_status(choose(rules[i], "zones", &name), UMP_ERR_OPTION);
         assert_int_equal(count_in(ump_last_message(), "'fastest'"), 1);
@@ -218,18 +210,12 @@ static void a_bad_policy_lists_them_all(void **state)
     }
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_empty_value_means_unset),
-        cmocka_unit_test(each_option_reaches_its_own_field),
-        cmocka_unit_test(switches),
-        cmocka_unit_test(sizes),
-        cmocka_unit_test(a_bad_value_lists_the_good_ones),
-        cmocka_unit_test(an_unknown_name_gets_one_warning),
-        cmocka_unit_test(rules_by_pool),
-        cmocka_unit_test(a_bad_policy_lists_them_all),
-    };
+CASE_FILE("options", ALWAYS(an_empty_value_means_unset), ALWAYS(each_option_reaches_its_own_field),
+          ALWAYS(switches), ALWAYS(sizes), ALWAYS(a_bad_value_lists_the_good_ones),
+          ALWAYS(an_unknown_name_gets_one_warning), ALWAYS(rules_by_pool),
+          ALWAYS(a_bad_policy_lists_them_all))
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+int main(int argc, char **argv)
+{
+    return run_suite(NULL, argc, argv);
 }

@@ -4,7 +4,7 @@
 
 #include "tests/support/check.h"
 
-static void json_strings(void **state)
+CASE(json_strings)
 {
     static const char *const rows[][2] = {
         { "", "\"\"" },
@@ -24,7 +24,6 @@ static void json_strings(void **state)
         { "\xf4\x90\x80\x80", "\"\\ufffd\\ufffd\\ufffd\\ufffd\"" },
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         char written[64];
         FILE *file = fmemopen(written, sizeof written, "w");
@@ -36,7 +35,7 @@ static void json_strings(void **state)
     }
 }
 
-static void sizes_in_words(void **state)
+CASE(sizes_in_words)
 {
     static const struct {
         uint64_t bytes;
@@ -44,15 +43,13 @@ static void sizes_in_words(void **state)
     } rows[] = { { 0, "0 B" },        { 1023, "1023 B" },     { 1024, "1 KiB" },
                  { 1536, "1.5 KiB" }, { 64 << 20, "64 MiB" }, { UINT64_MAX, "16 EiB" } };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         assert_string_equal(ump_size_text(rows[i].bytes).text, rows[i].text);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = { cmocka_unit_test(json_strings),
-                                        cmocka_unit_test(sizes_in_words) };
+CASE_FILE("text", ALWAYS(json_strings), ALWAYS(sizes_in_words))
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+int main(int argc, char **argv)
+{
+    return run_suite(NULL, argc, argv);
 }

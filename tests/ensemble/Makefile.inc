@@ -19,7 +19,7 @@ check_PROGRAMS += tests/ensembles-double
 TESTS += tests/ensembles-double
 tests_ensembles_double_SOURCES = $(ensemble_test_sources) $(ensemble_test_kernels) \
 	tests/support/machine_double.c tests/ensemble/inside.c
-tests_ensembles_double_LDADD = tests/fake_cuda/libumpool-double.la $(CMOCKA_LIBS) -lm
+tests_ensembles_double_LDADD = tests/fake_cuda/libumpool-double.la tests/support/libcases.la -lm
 tests_ensembles_double_LDFLAGS = -no-install
 else
 tests_ensembles_real_SOURCES += $(ensemble_test_kernels)
@@ -28,7 +28,7 @@ endif
 
 check_PROGRAMS += tests/fuzz/checkpoint
 tests_fuzz_checkpoint_SOURCES = $(fuzz_support) $(dice_sources) tests/ensemble/fuzz_checkpoint.c
-tests_fuzz_checkpoint_LDADD = $(fuzz_libs) $(CMOCKA_LIBS)
+tests_fuzz_checkpoint_LDADD = $(fuzz_libs) tests/support/libcases.la
 
 ## Long runs, in one process and on several ranks.
 
@@ -46,13 +46,13 @@ EXTRA_DIST += tests/ensemble/code.sh tests/ensemble/ranks.sh tests/ensemble/vers
 	tests/ensemble/version-1-rounded.ck
 tests_longruns_resume_SOURCES = $(dice_sources) tests/support/folder.c tests/support/messages.c \
 	tests/ensemble/resume.c
-tests_longruns_resume_LDADD = lib/libumpool.la $(CMOCKA_LIBS) -lm
+tests_longruns_resume_LDADD = lib/libumpool.la tests/support/libcases.la -lm
 tests_longruns_resume_LDFLAGS = -no-install '-Wl,-rpath,$$ORIGIN/../../lib/.libs'
 
 if HAVE_MPI
 check_PROGRAMS += tests/longruns/ranks
 tests_longruns_ranks_SOURCES = $(dice_sources) tests/ensemble/ranks.c
-tests_longruns_ranks_LDADD = $(MPI_LIBS) $(CMOCKA_LIBS) -lm
+tests_longruns_ranks_LDADD = $(MPI_LIBS) tests/support/libcases.la -lm
 tests_longruns_ranks_LDFLAGS = $(tests_longruns_resume_LDFLAGS)
 if HAVE_CUDA
 tests_longruns_ranks_LDADD += mpi/mpi.lo tests/fake_cuda/libumpool-double.la

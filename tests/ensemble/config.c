@@ -15,7 +15,7 @@ static void assert_invalid(struct ump_ensemble_config config, const char *cause)
     assert_null(ensemble);
 }
 
-CASE(bad_tallies_are_refused, ON_HOST)
+CASE(bad_tallies_are_refused)
 {
     static const struct {
         struct ump_tally_config tally;
@@ -42,18 +42,18 @@ CASE(bad_tallies_are_refused, ON_HOST)
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         const struct ump_tally_config both[] = { plain, bad[i].tally };
 
-        assert_invalid(config_for(place, 1, both, 2), bad[i].cause);
+        assert_invalid(config_for(memory_of(setting), 1, both, 2), bad[i].cause);
     }
-    assert_invalid(config_for(place, 1, &plain, 0), "0 tallies");
-    assert_invalid(config_for(place, 1, NULL, 1), "0 tallies");
-    assert_invalid(config_for(place, 1, &plain, UMP_MAX_TALLIES + 1), "17 tallies");
+    assert_invalid(config_for(memory_of(setting), 1, &plain, 0), "0 tallies");
+    assert_invalid(config_for(memory_of(setting), 1, NULL, 1), "0 tallies");
+    assert_invalid(config_for(memory_of(setting), 1, &plain, UMP_MAX_TALLIES + 1), "17 tallies");
 }
 
-CASE(bad_configs_are_refused, ON_HOST)
+CASE(bad_configs_are_refused)
 {
-    struct ump_ensemble_config config = config_for(place, 1, &plain, 1);
+    struct ump_ensemble_config config = config_for(memory_of(setting), 1, &plain, 1);
 
-    assert_invalid(config_for(place, 0, &plain, 1), "0 trials");
+    assert_invalid(config_for(memory_of(setting), 0, &plain, 1), "0 trials");
     assert_invalid(config_for((enum ump_trial_memory)9, 1, &plain, 1), "no ump_trial_memory");
     assert_invalid((struct ump_ensemble_config){ .trials = 1 }, "UMP_ENSEMBLE_CONFIG");
     config.max_nodes = UINT32_MAX;
@@ -65,9 +65,9 @@ CASE(bad_configs_are_refused, ON_HOST)
     assert_invalid(config, "same members");
 }
 
-CASE(bad_calls_are_refused, ON_HOST)
+CASE(bad_calls_are_refused)
 {
-    const struct ump_ensemble_config config = config_for(place, 1, &plain, 1);
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 1, &plain, 1);
     struct ump_ensemble **ensemble = new_ensemble();
     struct ump_tally tally;
 
@@ -101,7 +101,7 @@ CASE(a_trial_from_another_release_is_refused, ON_HOST)
 }
 
 /* Programs have these compiled in, and they carry no size. */
-CASE(layouts_are_pinned, ON_HOST)
+CASE(layouts_are_pinned)
 {
     assert_int_equal(sizeof(struct ump_tally_config), 40);
     assert_int_equal(offsetof(struct ump_tally_config, resolution), 8);
@@ -110,3 +110,7 @@ CASE(layouts_are_pinned, ON_HOST)
     assert_int_equal(UMP_TOTAL_HEAD_, 20);
     assert_int_equal(UMP_TALLY_BINS_, 13);
 }
+
+CASE_FILE("config", ONLY_IF(on_host, bad_tallies_are_refused),
+          ONLY_IF(on_host, bad_configs_are_refused), ONLY_IF(on_host, bad_calls_are_refused),
+          ONLY_IF(on_host, layouts_are_pinned))

@@ -7,7 +7,7 @@
 #define QUALIFIERS static inline __host__ __device__
 #include <curand_kernel.h>
 
-CASE(streams_are_those_of_curand, ON_HOST)
+CASE(streams_are_those_of_curand)
 {
     const uint64_t numbers[] = { 0, 1, 0xffffffff, 0x100000000, 1000000000000, UINT64_MAX };
 
@@ -23,8 +23,10 @@ CASE(streams_are_those_of_curand, ON_HOST)
     }
 }
 #else
-CASE(streams_are_those_of_curand, ON_HOST)
+CASE(streams_are_those_of_curand)
 {
     skip();
 }
 #endif
+
+CASE_FILE("curand", ONLY_IF(on_host, streams_are_those_of_curand))

@@ -8,9 +8,9 @@
 static const struct ump_tally_config tally = { .name = "x", .high = 7, .bins = 7 };
 static const struct script week = { 7, 1, .whole = { 0, 1, 2, 3, 4, 5, 6 } };
 
-CASE(trial_numbers_have_64_bits, EVERYWHERE)
+CASE(trial_numbers_have_64_bits)
 {
-    struct ump_ensemble_config config = config_for(place, UINT64_MAX, &tally, 1);
+    struct ump_ensemble_config config = config_for(memory_of(setting), UINT64_MAX, &tally, 1);
     struct ump_ensemble **ensemble = new_ensemble();
     const uint64_t firsts[] = { UINT32_MAX - 1, UINT64_MAX - 3 };
     uint64_t counts[7] = { 0 };
@@ -25,9 +25,9 @@ CASE(trial_numbers_have_64_bits, EVERYWHERE)
     assert_memory_equal(tally_of(*ensemble, 0).counts, counts, sizeof counts);
 }
 
-CASE(a_count_is_refused_before_it_wraps, ON_HOST)
+CASE(a_count_is_refused_before_it_wraps)
 {
-    const struct ump_ensemble_config config = config_for(place, 100, &tally, 1);
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 100, &tally, 1);
     struct ump_ensemble **ensemble = new_ensemble();
 
     assert_ok(recite(&config, week, ensemble));
@@ -39,7 +39,7 @@ CASE(a_count_is_refused_before_it_wraps, ON_HOST)
     assert_near(tally_of(*ensemble, 0).mean, 6, 1e-15);
 }
 
-CASE(batches_follow_the_time_that_they_take, ON_HOST)
+CASE(batches_follow_the_time_that_they_take)
 {
     static const struct {
         uint64_t planned, ran;
@@ -61,9 +61,9 @@ CASE(batches_follow_the_time_that_they_take, ON_HOST)
             steps[i].next);
 }
 
-CASE(a_run_goes_on_after_a_refused_launch, ON_GPU)
+CASE(a_run_goes_on_after_a_refused_launch)
 {
-    struct ump_ensemble_config config = config_for(place, 70, &tally, 1);
+    struct ump_ensemble_config config = config_for(memory_of(setting), 70, &tally, 1);
     struct ump_ensemble **ensemble = new_ensemble();
 
     config.batch = 10;
@@ -76,9 +76,9 @@ CASE(a_run_goes_on_after_a_refused_launch, ON_GPU)
         assert_int_equal(tally_of(*ensemble, 0).counts[day], 10);
 }
 
-CASE(a_fault_keeps_the_batches_before_it, ON_GPU)
+CASE(a_fault_keeps_the_batches_before_it)
 {
-    struct ump_ensemble_config config = config_for(place, 70, &tally, 1);
+    struct ump_ensemble_config config = config_for(memory_of(setting), 70, &tally, 1);
     struct ump_ensemble **ensemble = new_ensemble();
 
     config.batch = 10;
@@ -93,20 +93,28 @@ CASE(a_fault_keeps_the_batches_before_it, ON_GPU)
     dbl_reset(NULL); /* a dead context keeps its memory */
 }
 
-CASE(a_card_without_room_is_an_error, ON_GPU)
+CASE(a_card_without_room_is_an_error)
 {
-    const struct ump_ensemble_config config = config_for(place, 70, &tally, 1);
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 70, &tally, 1);
 
     dbl_fail_named("cudaMalloc", 1, cudaErrorMemoryAllocation);
     assert_refused(recite(&config, week, new_ensemble()), UMP_ERR_NOMEM, "recite", "memory");
 }
 
-CASE(the_environment_can_keep_trials_off_the_gpu, ON_GPU)
+CASE(the_environment_can_keep_trials_off_the_gpu)
 {
-    const struct ump_ensemble_config config = config_for(place, 70, &tally, 1);
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 70, &tally, 1);
     struct ump_ensemble **ensemble = new_ensemble();
 
     set_option("UMPOOL_BACKEND", "recite=host");
     assert_ok(recite(&config, week, ensemble));
     assert_int_equal(info_of(*ensemble).memory, UMP_TRIAL_HOST);
 }
+
+CASE_FILE("inside", ONLY_IF(in_any_memory, trial_numbers_have_64_bits),
+          ONLY_IF(on_host, a_count_is_refused_before_it_wraps),
+          ONLY_IF(on_host, batches_follow_the_time_that_they_take),
+          ONLY_IF(in_gpu_memory, a_run_goes_on_after_a_refused_launch),
+          ONLY_IF(in_gpu_memory, a_fault_keeps_the_batches_before_it),
+          ONLY_IF(in_gpu_memory, a_card_without_room_is_an_error),
+          ONLY_IF(in_gpu_memory, the_environment_can_keep_trials_off_the_gpu))

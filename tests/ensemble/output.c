@@ -25,7 +25,7 @@ static void assert_holds(const char *text, const char *part)
     require(strstr(text, part), "'%s' is not in:\n%s", part, text);
 }
 
-CASE(a_table_has_a_plot, ON_HOST)
+CASE(a_table_has_a_plot)
 {
     assert_string_equal(
         text_of(small_run("x"), UMP_FORMAT_TABLE),
@@ -41,7 +41,7 @@ CASE(a_table_has_a_plot, ON_HOST)
         "unused\n  count     0\n");
 }
 
-CASE(csv_has_a_row_for_each_figure, ON_HOST)
+CASE(csv_has_a_row_for_each_figure)
 {
     assert_string_equal(
         text_of(small_run("x"), UMP_FORMAT_CSV),
@@ -53,7 +53,7 @@ CASE(csv_has_a_row_for_each_figure, ON_HOST)
         "unused,mean,,,\nunused,variance,,,\nunused,min,,,\nunused,max,,,\n");
 }
 
-CASE(json_has_null_for_what_is_missing, ON_HOST)
+CASE(json_has_null_for_what_is_missing)
 {
     const char *json = text_of(small_run("x"), UMP_FORMAT_JSON);
 
@@ -65,7 +65,7 @@ CASE(json_has_null_for_what_is_missing, ON_HOST)
         "\"mean\": null,\n      \"variance\": null,\n      \"min\": null,\n      \"max\": null\n");
 }
 
-CASE(names_stay_text, ON_HOST)
+CASE(names_stay_text)
 {
     const struct ump_ensemble *ensemble = small_run("=a,\"b\"\n\033");
 
@@ -74,10 +74,10 @@ CASE(names_stay_text, ON_HOST)
     assert_holds(text_of(ensemble, UMP_FORMAT_JSON), "\"=a,\\\"b\\\"\\u000a\\u001b\"");
 }
 
-CASE(every_format_names_the_overflows, ON_HOST)
+CASE(every_format_names_the_overflows)
 {
     const struct ump_tally_config tally = { .name = "sum" };
-    const struct ump_ensemble_config config = config_for(place, 3, &tally, 1);
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 3, &tally, 1);
     struct ump_ensemble **ensemble = new_ensemble();
 
     assert_ok(rotate_beads(&config, (struct rotation){ .turns = 1 }, ensemble));
@@ -88,7 +88,7 @@ CASE(every_format_names_the_overflows, ON_HOST)
     assert_holds(text_of(*ensemble, UMP_FORMAT_JSON), "\"overflows\": [0, 1, 2]");
 }
 
-CASE(a_full_disk_is_an_error, ON_HOST)
+CASE(a_full_disk_is_an_error)
 {
     FILE *full = fopen("/dev/full", "w");
 
@@ -98,10 +98,10 @@ CASE(a_full_disk_is_an_error, ON_HOST)
     fclose(full);
 }
 
-CASE(batches_are_in_the_trace, EVERYWHERE)
+CASE(batches_are_in_the_trace)
 {
     const struct ump_tally_config tally = { .name = "x" };
-    const struct ump_ensemble_config config = config_for(place, 1, &tally, 1);
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 1, &tally, 1);
     struct ump_ensemble **ensemble = new_ensemble();
     char path[] = "trace-XXXXXX", text[4096] = "";
     const int file = mkstemp(path);
@@ -114,6 +114,13 @@ CASE(batches_are_in_the_trace, EVERYWHERE)
     assert_true(read(file, text, sizeof text - 1) > 0);
     close(file);
     assert_holds(text, "\"name\":\"recite\",\"cat\":\"launch\"");
-    if (place != UMP_TRIAL_HOST)
+    if (memory_of(setting) != UMP_TRIAL_HOST)
         assert_holds(text, "\"name\":\"recite\",\"cat\":\"kernel\"");
 }
+
+CASE_FILE("output", ONLY_IF(on_host, a_table_has_a_plot),
+          ONLY_IF(on_host, csv_has_a_row_for_each_figure),
+          ONLY_IF(on_host, json_has_null_for_what_is_missing), ONLY_IF(on_host, names_stay_text),
+          ONLY_IF(on_host, every_format_names_the_overflows),
+          ONLY_IF(on_host, a_full_disk_is_an_error),
+          ONLY_IF(in_any_memory, batches_are_in_the_trace))

@@ -33,13 +33,12 @@ static void assert_same_set(const struct ump_ranges *set, const bool *in)
     assert_int_equal(set->count, runs);
 }
 
-static void ranges_agree_with_an_array_of_flags(void **state)
+CASE(ranges_agree_with_an_array_of_flags)
 {
     struct ump_ranges set = { 0 };
     bool in[NUMBERS] = { false };
     uint64_t seed = 1;
 
-    (void)state;
     while (set.total < NUMBERS) {
         size_t first = random_below(&seed, NUMBERS);
         size_t count = ump_min(random_below(&seed, 6), NUMBERS - first);
@@ -54,11 +53,10 @@ static void ranges_agree_with_an_array_of_flags(void **state)
     ump_ranges_release(&set);
 }
 
-static void ranges_reach_the_last_number(void **state)
+CASE(ranges_reach_the_last_number)
 {
     struct ump_ranges set = { 0 };
 
-    (void)state;
     assert_status(ump_ranges_add(&set, (struct ump_trial_range){ 1, UINT64_MAX }), UMP_ERR_INVALID);
     assert_ok(ump_ranges_add(&set, (struct ump_trial_range){ 1, UINT64_MAX - 1 }));
     assert_int_equal(ump_ranges_gap(&set, 0, UINT64_MAX).count, 1);
@@ -82,7 +80,7 @@ static struct ump_bytes small_snapshot(void)
                                                        false });
 }
 
-static void a_snapshot_has_the_documented_bytes(void **state)
+CASE(a_snapshot_has_the_documented_bytes)
 {
     static const uint8_t expected[][8] = {
         "UMPOOLCK",
@@ -102,7 +100,6 @@ static void a_snapshot_has_the_documented_bytes(void **state)
     };
     const struct ump_bytes bytes = small_snapshot();
 
-    (void)state;
     assert_int_equal(bytes.size, 116);
     assert_memory_equal(bytes.data, expected, 108);
     /* xxHash's published value for no input */
@@ -135,12 +132,11 @@ static ump_status decode(const char *data, size_t size)
     return UMP_OK;
 }
 
-static void any_cut_or_flipped_bit_is_damage(void **state)
+CASE(any_cut_or_flipped_bit_is_damage)
 {
     const struct ump_bytes bytes = small_snapshot();
     uint8_t *data = (uint8_t *)bytes.data;
 
-    (void)state;
     for (size_t bit = 0; bit < 8 * bytes.size; bit++) {
         assert_status(decode(bytes.data, bit / 8), UMP_ERR_CORRUPT);
         data[bit / 8] ^= 1 << bit % 8;
@@ -165,9 +161,8 @@ static ump_status decode_with_word(size_t index, uint64_t value)
     return status;
 }
 
-static void a_right_checksum_does_not_excuse_nonsense(void **state)
+CASE(a_right_checksum_does_not_excuse_nonsense)
 {
-    (void)state;
     assert_status(decode_with_word(1, 3), UMP_ERR_UNSUPPORTED);
     /* The sizes, some of which wrap to the right one when they are multiplied. */
     for (size_t index = 4; index < 7; index++) {
@@ -189,7 +184,7 @@ static void a_right_checksum_does_not_excuse_nonsense(void **state)
     assert_status(decode_with_word(12, 0x61000061), UMP_ERR_CORRUPT);
 }
 
-static void the_bar_gives_share_rate_and_time_left(void **state)
+CASE(the_bar_gives_share_rate_and_time_left)
 {
     static const struct {
         uint64_t done, total;
@@ -208,7 +203,6 @@ static void the_bar_gives_share_rate_and_time_left(void **state)
         { 1, 3, 1, 1, "" },
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         assert_string_equal(
             ump_bar_line(rows[i].done, rows[i].total, rows[i].rate, rows[i].columns).text,
@@ -217,7 +211,7 @@ static void the_bar_gives_share_rate_and_time_left(void **state)
         assert_in_range(strlen(ump_bar_line(1, UINT64_MAX, 1e-9, columns).text), 0, columns - 1);
 }
 
-static void ranks_take_near_gpus_and_leave_none_idle(void **state)
+CASE(ranks_take_near_gpus_and_leave_none_idle)
 {
     /* Each letter is a GPU that the process sees, and a capital is a near one. */
     static const struct {
@@ -234,7 +228,6 @@ static void ranks_take_near_gpus_and_leave_none_idle(void **state)
         { { "" }, "-" },
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct ump_visible_gpus outlooks[4] = { 0 };
         int count = (int)strlen(rows[i].takes), cards[4];
@@ -251,17 +244,14 @@ static void ranks_take_near_gpus_and_leave_none_idle(void **state)
     }
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(ranges_agree_with_an_array_of_flags),
-        cmocka_unit_test(ranges_reach_the_last_number),
-        cmocka_unit_test(a_snapshot_has_the_documented_bytes),
-        cmocka_unit_test(any_cut_or_flipped_bit_is_damage),
-        cmocka_unit_test(a_right_checksum_does_not_excuse_nonsense),
-        cmocka_unit_test(the_bar_gives_share_rate_and_time_left),
-        cmocka_unit_test(ranks_take_near_gpus_and_leave_none_idle),
-    };
+CASE_FILE("parts", ALWAYS(ranges_agree_with_an_array_of_flags),
+          ALWAYS(ranges_reach_the_last_number), ALWAYS(a_snapshot_has_the_documented_bytes),
+          ALWAYS(any_cut_or_flipped_bit_is_damage),
+          ALWAYS(a_right_checksum_does_not_excuse_nonsense),
+          ALWAYS(the_bar_gives_share_rate_and_time_left),
+          ALWAYS(ranks_take_near_gpus_and_leave_none_idle))
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+int main(int argc, char **argv)
+{
+    return run_suite(NULL, argc, argv);
 }

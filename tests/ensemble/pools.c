@@ -13,7 +13,7 @@ static const struct ump_tally_config greed_tallies[GREED_TALLIES] = {
 };
 
 /* A warp's access to members as wide as the alignment is served in parts of 128 bytes. */
-CASE(no_two_threads_share_a_bank, ON_HOST)
+CASE(no_two_threads_share_a_bank)
 {
     for (uint32_t align = 4; align <= 16; align *= 2) {
         for (uint32_t size = align; size <= 1024; size += align) {
@@ -64,9 +64,10 @@ static void check_greed(struct ump_ensemble_config config, struct greed greed)
     assert_false(first.max > config.max_nodes);
 }
 
-CASE(a_trial_that_overflows_records_nothing, EVERYWHERE)
+CASE(a_trial_that_overflows_records_nothing)
 {
-    struct ump_ensemble_config config = config_for(place, 5000, greed_tallies, GREED_TALLIES);
+    struct ump_ensemble_config config =
+        config_for(memory_of(setting), 5000, greed_tallies, GREED_TALLIES);
 
     config.max_nodes = 9;
     for (int first = 0; first < 2; first++) {
@@ -81,9 +82,10 @@ CASE(a_trial_that_overflows_records_nothing, EVERYWHERE)
     }
 }
 
-CASE(large_pools_go_to_the_slab, 1u << UMP_TRIAL_AUTO)
+CASE(large_pools_go_to_the_slab)
 {
-    struct ump_ensemble_config config = config_for(place, 700, greed_tallies, GREED_TALLIES);
+    struct ump_ensemble_config config =
+        config_for(memory_of(setting), 700, greed_tallies, GREED_TALLIES);
     struct ump_ensemble **small = new_ensemble(), **large = new_ensemble();
 
     set_option("UMPOOL_DEVICE_LIMIT", "16M");
@@ -120,9 +122,9 @@ static struct ump_pool *string_beads(struct ump_list *beads)
     return pool;
 }
 
-CASE(each_trial_starts_from_the_same_list, EVERYWHERE)
+CASE(each_trial_starts_from_the_same_list)
 {
-    struct ump_ensemble_config config = config_for(place, 1001, &sum, 1);
+    struct ump_ensemble_config config = config_for(memory_of(setting), 1001, &sum, 1);
     struct rotation rotation = { .turns = 10 };
     struct ump_ensemble **roomy = new_ensemble(), **full = new_ensemble();
 
@@ -143,10 +145,10 @@ CASE(each_trial_starts_from_the_same_list, EVERYWHERE)
     assert_refused(ump_ensemble_run(*full), UMP_ERR_FULL, "1001 of 1001", "more than 4 nodes");
 }
 
-CASE(a_replay_gives_the_trials_pool, EVERYWHERE)
+CASE(a_replay_gives_the_trials_pool)
 {
     const uint64_t trial = (uint64_t)1 << 40;
-    struct ump_ensemble_config config = config_for(place, trial + 1, &sum, 1);
+    struct ump_ensemble_config config = config_for(memory_of(setting), trial + 1, &sum, 1);
     struct rotation rotation = { .turns = 2 };
     struct ump_ensemble **ensemble = new_ensemble(), **full = new_ensemble();
     const uint64_t marks[] = { [1] = 300 + trial, [4] = 400, [6] = 600, [7] = 100 + trial, 0 };
@@ -170,9 +172,9 @@ CASE(a_replay_gives_the_trials_pool, EVERYWHERE)
     assert_int_equal(view.slots, 7);
 }
 
-CASE(a_trials_mistakes_are_named, EVERYWHERE)
+CASE(a_trials_mistakes_are_named)
 {
-    const struct ump_ensemble_config config = config_for(place, 100, &sum, 1);
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 100, &sum, 1);
     struct ump_ensemble **frees = new_ensemble(), **records = new_ensemble();
 
     assert_ok(rotate_beads(&config, (struct rotation){ .stray = 1 << 30 }, frees));
@@ -182,10 +184,10 @@ CASE(a_trials_mistakes_are_named, EVERYWHERE)
     assert_int_equal(info_of(*records).finished, 0);
 }
 
-CASE(only_a_freed_node_is_taken_for_one, EVERYWHERE)
+CASE(only_a_freed_node_is_taken_for_one)
 {
     const struct ump_pool_config beads = UMP_POOL_CONFIG(struct bead, next);
-    struct ump_ensemble_config config = config_for(place, 100, &sum, 1);
+    struct ump_ensemble_config config = config_for(memory_of(setting), 100, &sum, 1);
     struct ump_ensemble **careful = new_ensemble();
     struct rotation rotation = { .beads = UMP_LIST_INIT, .turns = 2 };
     struct ump_view view;
@@ -208,10 +210,10 @@ CASE(only_a_freed_node_is_taken_for_one, EVERYWHERE)
     }
 }
 
-CASE(a_walk_sees_its_own_edits, EVERYWHERE)
+CASE(a_walk_sees_its_own_edits)
 {
     const struct ump_tally_config wrong = { .name = "wrong" };
-    struct ump_ensemble_config config = config_for(place, 4096, &wrong, 1);
+    struct ump_ensemble_config config = config_for(memory_of(setting), 4096, &wrong, 1);
     struct ump_ensemble **ensemble = new_ensemble();
 
     config.max_nodes = 16;
@@ -220,3 +222,12 @@ CASE(a_walk_sees_its_own_edits, EVERYWHERE)
     assert_int_equal(tally_of(*ensemble, 0).count, 4096);
     assert_near(tally_of(*ensemble, 0).max, 0, 0);
 }
+
+CASE_FILE("pools", ONLY_IF(on_host, no_two_threads_share_a_bank),
+          ONLY_IF(in_any_memory, a_trial_that_overflows_records_nothing),
+          ONLY_IF(in_auto_memory, large_pools_go_to_the_slab),
+          ONLY_IF(in_any_memory, each_trial_starts_from_the_same_list),
+          ONLY_IF(in_any_memory, a_replay_gives_the_trials_pool),
+          ONLY_IF(in_any_memory, a_trials_mistakes_are_named),
+          ONLY_IF(in_any_memory, only_a_freed_node_is_taken_for_one),
+          ONLY_IF(in_any_memory, a_walk_sees_its_own_edits))

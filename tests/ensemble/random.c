@@ -5,7 +5,7 @@
 #include <umpool/random.h>
 
 /* The three for philox4x32 with 10 rounds in Random123's kat_vectors. */
-CASE(philox_gives_the_known_answers, ON_HOST)
+CASE(philox_gives_the_known_answers)
 {
     struct {
         uint32_t counter[4], key[2], answer[4];
@@ -33,7 +33,7 @@ static struct ump_random stuck_at(uint32_t word)
     return (struct ump_random){ .word_ = { word, word, word, word }, .left_ = 4 };
 }
 
-CASE(draws_keep_to_their_ranges, ON_HOST)
+CASE(draws_keep_to_their_ranges)
 {
     struct ump_random r = stuck_at(UINT32_MAX);
 
@@ -81,7 +81,7 @@ static void assert_normal(struct ump_tally tally)
     assert_near(tally.variance, 1, 5 * sqrt(2 / (double)tally.count));
 }
 
-CASE(draws_have_their_distributions, EVERYWHERE)
+CASE(draws_have_their_distributions)
 {
     const struct ump_tally_config tallies[DRAWS] = {
         [DRAW_WORD] = { .name = "word" },
@@ -93,7 +93,8 @@ CASE(draws_have_their_distributions, EVERYWHERE)
         [DRAW_NORMAL] = { "normal", 1e-9, -8, 8, 64 },
         [DRAW_NORMAL_FLOAT] = { "normal float", 1e-9, -8, 8, 64 },
     };
-    const struct ump_ensemble_config config = config_for(place, 1 << 16, tallies, DRAWS);
+    const struct ump_ensemble_config config =
+        config_for(memory_of(setting), 1 << 16, tallies, DRAWS);
     struct ump_ensemble **ensemble = new_ensemble();
     uint64_t sum = 0;
 
@@ -111,3 +112,7 @@ CASE(draws_have_their_distributions, EVERYWHERE)
     assert_normal(tally_of(*ensemble, DRAW_NORMAL));
     assert_normal(tally_of(*ensemble, DRAW_NORMAL_FLOAT));
 }
+
+CASE_FILE("random", ONLY_IF(on_host, philox_gives_the_known_answers),
+          ONLY_IF(on_host, draws_keep_to_their_ranges),
+          ONLY_IF(in_any_memory, draws_have_their_distributions))

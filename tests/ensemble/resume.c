@@ -105,30 +105,27 @@ static void assert_resumes_after(uint64_t finished, struct cast cast)
     ump_ensemble_destroy(ensemble);
 }
 
-static void a_stopped_run_resumes_and_a_finished_one_runs_nothing(void **state)
+CASE(a_stopped_run_resumes_and_a_finished_one_runs_nothing)
 {
-    (void)state;
     save_a_part(dice_config(), DICE_CAST);
     assert_resumes_after(PART, DICE_CAST);
     assert_resumes_after(DICE_TRIALS, DICE_CAST);
 }
 
-static void overflows_from_before_the_stop_are_reported(void **state)
+CASE(overflows_from_before_the_stop_are_reported)
 {
     const struct cast cast = { .sides = 6, .overflow_every = 200 };
 
-    (void)state;
     save_a_part(dice_config(), cast);
     assert_resumes_after(PART, cast);
     assert_non_null(strstr(ump_last_message(), "numbers 0, 200, 400, 600, 800"));
 }
 
-static void an_ensemble_goes_on_from_where_it_is(void **state)
+CASE(an_ensemble_goes_on_from_where_it_is)
 {
     struct ump_ensemble *ensemble = make_dice(dice_config(), DICE_CAST);
     struct ump_run_config run = saving(stop_after, &(uint64_t){ 2 * PART });
 
-    (void)state;
     save_a_part(dice_config(), DICE_CAST);
     run.checkpoint = NULL;
     assert_status(ump_ensemble_run_with(ensemble, &run), UMP_ERR_STOPPED);
@@ -140,9 +137,8 @@ static void an_ensemble_goes_on_from_where_it_is(void **state)
     ump_ensemble_destroy(ensemble);
 }
 
-static void a_failed_run_saves_the_batches_before_the_failure(void **state)
+CASE(a_failed_run_saves_the_batches_before_the_failure)
 {
-    (void)state;
     dice_faulty = 720;
     assert_failure(run_usual(saving(NULL, NULL)), UMP_ERR_INVALID, "trial 720");
     dice_faulty = UINT64_MAX;
@@ -156,11 +152,10 @@ static bool raise_twice(const struct ump_progress *progress, void *data)
     return true;
 }
 
-static void signals_save_and_stop(void **state)
+CASE(signals_save_and_stop)
 {
     static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         int number = numbers[i];
 
@@ -175,9 +170,8 @@ static void signals_save_and_stop(void **state)
     }
 }
 
-static void signals_that_the_program_ignores_are_left_alone(void **state)
+CASE(signals_that_the_program_ignores_are_left_alone)
 {
-    (void)state;
     signal(SIGHUP, SIG_IGN);
     assert_ok(run_usual(saving(raise_twice, &(int){ SIGHUP })));
     assert_true(signal(SIGHUP, SIG_DFL) == SIG_IGN);
@@ -197,11 +191,10 @@ static void assert_dies_of(int number, struct ump_run_config run)
     assert_int_equal(WTERMSIG(ending), number);
 }
 
-static void a_killed_run_resumes_from_its_last_save(void **state)
+CASE(a_killed_run_resumes_from_its_last_save)
 {
     struct ump_run_config run = saving(raise_twice, &(int){ SIGKILL });
 
-    (void)state;
     run.checkpoint_seconds = INFINITY;
     assert_dies_of(SIGKILL, run);
     assert_resumes_after(0, DICE_CAST);
@@ -219,11 +212,10 @@ static bool lose_patience(const struct ump_progress *progress, void *data)
     return !raise(SIGTERM);
 }
 
-static void a_signal_kills_if_it_is_repeated_later_or_not_caught(void **state)
+CASE(a_signal_kills_if_it_is_repeated_later_or_not_caught)
 {
     struct ump_run_config run = saving(raise_twice, &(int){ SIGTERM });
 
-    (void)state;
     assert_dies_of(SIGTERM, saving(lose_patience, NULL));
     run.catch_signals = false;
     assert_dies_of(SIGTERM, run);
@@ -237,14 +229,13 @@ static void assert_mismatch(struct ump_ensemble_config config, struct cast cast,
     assert_failure(run_dice(config, cast, saving(NULL, NULL)), UMP_ERR_MISMATCH, cause);
 }
 
-static void other_parameters_are_refused_with_the_cause(void **state)
+CASE(other_parameters_are_refused_with_the_cause)
 {
     const struct ump_ensemble_config usual = dice_config();
     const struct image before = save_a_part(usual, DICE_CAST);
     struct ump_tally_config tallies[] = { usual.tallies[0], usual.tallies[1] };
     struct ump_ensemble_config other[] = { usual, usual, usual, usual, usual };
 
-    (void)state;
     other[0].seed = 8;
     assert_mismatch(other[0], DICE_CAST, "the seed is 7 there, but 8 here");
     other[1].trials = 2000;
@@ -260,12 +251,11 @@ static void other_parameters_are_refused_with_the_cause(void **state)
     assert_unchanged(&before);
 }
 
-static void another_version_of_the_trial_is_refused(void **state)
+CASE(another_version_of_the_trial_is_refused)
 {
     const struct image before = save_a_part(dice_config(), DICE_CAST);
     struct ump_run_config run = saving(NULL, NULL);
 
-    (void)state;
     run.version = "2";
     assert_failure(run_usual(run), UMP_ERR_MISMATCH, "version is '' there, but '2' here");
     run.version = NULL;
@@ -276,11 +266,10 @@ static void another_version_of_the_trial_is_refused(void **state)
     assert_ok(run_usual(run));
 }
 
-static void a_digest_of_the_sources_names_the_code(void **state)
+CASE(a_digest_of_the_sources_names_the_code)
 {
     struct ump_run_config run = saving(NULL, NULL);
 
-    (void)state;
     run.code = "one";
     assert_ok(run_usual(run));
     assert_ok(run_usual(run));
@@ -319,16 +308,14 @@ static ump_status run_from(uint8_t face, int junk)
     return status;
 }
 
-static void another_start_pool_is_refused(void **state)
+CASE(another_start_pool_is_refused)
 {
-    (void)state;
     assert_ok(run_from(1, 0));
     assert_failure(run_from(2, 0), UMP_ERR_MISMATCH, "the start pool");
 }
 
-static void padding_is_no_parameter(void **state)
+CASE(padding_is_no_parameter)
 {
-    (void)state;
     if (!PADDING_IS_CLEARED)
         skip();
     assert_ok(run_from(1, 0x11));
@@ -354,12 +341,11 @@ static bool start_a_second_run(const struct ump_progress *progress, void *data)
     return true;
 }
 
-static void a_checkpoint_in_use_is_refused(void **state)
+CASE(a_checkpoint_in_use_is_refused)
 {
     struct ump_ensemble *ensemble = make_dice(dice_config(), DICE_CAST);
     const struct ump_run_config run = saving(start_a_second_run, ensemble);
 
-    (void)state;
     assert_ok(ump_ensemble_run_with(ensemble, &run));
     assert_int_equal(count_messages("in use by another run"), 2);
     assert_resumes_after(DICE_TRIALS, DICE_CAST);
@@ -374,11 +360,10 @@ static void assert_damaged(struct image image, const char *cause)
     assert_unchanged(&image);
 }
 
-static void a_damaged_checkpoint_is_refused_and_kept(void **state)
+CASE(a_damaged_checkpoint_is_refused_and_kept)
 {
     struct image image = save_a_part(dice_config(), DICE_CAST);
 
-    (void)state;
     image.size++;
     assert_damaged(image, "longer than its header says");
     image.size -= 2;
@@ -389,15 +374,14 @@ static void a_damaged_checkpoint_is_refused_and_kept(void **state)
     assert_damaged((struct image){ 9, "my notes\n" }, "not an umpool checkpoint");
 }
 
-static void an_empty_file_starts_afresh(void **state)
+CASE(an_empty_file_starts_afresh)
 {
-    (void)state;
     put_file(PATH, "", 0);
     assert_resumes_after(0, DICE_CAST);
     assert_int_equal(count_messages("warn: the checkpoint 'run.ck' is empty"), 1);
 }
 
-static void bad_configs_are_refused_before_any_trial(void **state)
+CASE(bad_configs_are_refused_before_any_trial)
 {
     static const struct {
         const char *path;
@@ -415,7 +399,6 @@ static void bad_configs_are_refused_before_any_trial(void **state)
     struct ump_ensemble *ensemble = make_dice(dice_config(), DICE_CAST);
     struct ump_run_config run = UMP_RUN_CONFIG;
 
-    (void)state;
     assert_int_equal(mkfifo("pipe", 0600), 0);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         run.checkpoint = rows[i].path;
@@ -443,12 +426,11 @@ static bool run_out_of_room(const struct ump_progress *progress, void *data)
            !setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 100, usual->rlim_max });
 }
 
-static void a_failed_save_stops_the_run_and_the_one_before_survives(void **state)
+CASE(a_failed_save_stops_the_run_and_the_one_before_survives)
 {
     struct rlimit usual;
     struct ump_run_config run = saving(run_out_of_room, &usual);
 
-    (void)state;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
     run.checkpoint_seconds = 0;
     assert_failure(run_usual(run), UMP_ERR_IO, "cannot write the checkpoint 'run.ck'");
@@ -456,9 +438,8 @@ static void a_failed_save_stops_the_run_and_the_one_before_survives(void **state
 }
 
 /* It has trials 0 to 99 and 400 to 649, as ranks might leave it. */
-static void a_version_1_file_resumes(void **state)
+CASE(a_version_1_file_resumes)
 {
-    (void)state;
     put_file(PATH, version_1.data, version_1.size);
     assert_resumes_after(350, DICE_CAST);
 }
@@ -485,13 +466,12 @@ static void assert_ends_as_one_run(struct ump_ensemble_config config)
     ump_ensemble_destroy(ensemble);
 }
 
-static void unrounded_reals_resume(void **state)
+CASE(unrounded_reals_resume)
 {
     const struct ump_tally_config usual = { "number", 0, -50.1, 50, 7 };
     const struct ump_tally_config rounded = { "number", 1, -50.1, 50, 7 };
     const struct ump_tally_config wider = { "number", 0, -50.2, 50, 7 };
 
-    (void)state;
     save_a_part(with_tally(1, usual), DICE_CAST);
     assert_mismatch(with_tally(1, rounded), DICE_CAST, "unrounded");
     assert_mismatch(with_tally(1, wider), DICE_CAST, "from -50.2");
@@ -509,9 +489,8 @@ static void assert_repeats(const struct image *file, struct ump_ensemble_config 
 }
 
 /* Each of these files has trials 0 to 299. */
-static void what_version_1_rounded_runs_again(void **state)
+CASE(what_version_1_rounded_runs_again)
 {
-    (void)state;
     assert_repeats(&version_1_edges,
                    with_tally(0, (struct ump_tally_config){ "face", 0, 0.5, 6.5, 6 }));
     assert_repeats(&version_1_rounded,
@@ -519,12 +498,11 @@ static void what_version_1_rounded_runs_again(void **state)
     assert_int_equal(count_messages("its 300 trials run again"), 2);
 }
 
-static void rounding_that_the_first_trials_hide_is_found_later(void **state)
+CASE(rounding_that_the_first_trials_hide_is_found_later)
 {
     const struct ump_ensemble_config config =
         with_tally(1, (struct ump_tally_config){ .name = "number" });
 
-    (void)state;
     dice_first_fraction = 280;
     put_file(PATH, version_1_rare.data, version_1_rare.size);
     assert_mismatch(config, DICE_CAST, "of its first 300 trials rounded to whole numbers");
@@ -547,13 +525,12 @@ static bool watch_progress(const struct ump_progress *progress, void *data)
     return true;
 }
 
-static void the_handler_sees_the_start_each_batch_and_the_end(void **state)
+CASE(the_handler_sees_the_start_each_batch_and_the_end)
 {
     struct ump_ensemble *ensemble = make_dice(dice_config(), DICE_CAST);
     struct watch watch = { .ensemble = ensemble };
     struct ump_run_config run = saving(watch_progress, &watch);
 
-    (void)state;
     save_a_part(dice_config(), DICE_CAST);
     run.checkpoint_seconds = INFINITY;
     assert_ok(ump_ensemble_run_with(ensemble, &run));
@@ -608,12 +585,11 @@ static struct image watch_stderr(int file, int reader, bool bar)
     return shown;
 }
 
-static void only_a_terminal_gets_the_bar(void **state)
+CASE(only_a_terminal_gets_the_bar)
 {
     const int master = posix_openpt(O_RDWR | O_NOCTTY);
     int ends[2] = { -1, -1 };
 
-    (void)state;
     if (master < 0 || grantpt(master) || unlockpt(master))
         skip();
 
@@ -650,37 +626,30 @@ static int read_version_1(void **state)
     return setenv("UMPOOL_BACKEND", "host", 1);
 }
 
-#define IN_A_FOLDER(test) cmocka_unit_test_setup_teardown(test, set_up, remove_folder)
+CASE_FILE("resume", ALWAYS(a_stopped_run_resumes_and_a_finished_one_runs_nothing),
+          ALWAYS(overflows_from_before_the_stop_are_reported),
+          ALWAYS(an_ensemble_goes_on_from_where_it_is),
+          ALWAYS(a_failed_run_saves_the_batches_before_the_failure), ALWAYS(signals_save_and_stop),
+          ALWAYS(signals_that_the_program_ignores_are_left_alone),
+          ALWAYS(a_killed_run_resumes_from_its_last_save),
+          ALWAYS(a_signal_kills_if_it_is_repeated_later_or_not_caught),
+          ALWAYS(other_parameters_are_refused_with_the_cause),
+          ALWAYS(another_version_of_the_trial_is_refused), ALWAYS(another_start_pool_is_refused),
+          ALWAYS(padding_is_no_parameter), ALWAYS(a_checkpoint_in_use_is_refused),
+          ALWAYS(a_damaged_checkpoint_is_refused_and_kept), ALWAYS(an_empty_file_starts_afresh),
+          ALWAYS(bad_configs_are_refused_before_any_trial),
+          ALWAYS(a_failed_save_stops_the_run_and_the_one_before_survives),
+          ALWAYS(a_version_1_file_resumes), ALWAYS(a_digest_of_the_sources_names_the_code),
+          ALWAYS(unrounded_reals_resume), ALWAYS(what_version_1_rounded_runs_again),
+          ALWAYS(rounding_that_the_first_trials_hide_is_found_later),
+          ALWAYS(the_handler_sees_the_start_each_batch_and_the_end),
+          ALWAYS(only_a_terminal_gets_the_bar))
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        IN_A_FOLDER(a_stopped_run_resumes_and_a_finished_one_runs_nothing),
-        IN_A_FOLDER(overflows_from_before_the_stop_are_reported),
-        IN_A_FOLDER(an_ensemble_goes_on_from_where_it_is),
-        IN_A_FOLDER(a_failed_run_saves_the_batches_before_the_failure),
-        IN_A_FOLDER(signals_save_and_stop),
-        IN_A_FOLDER(signals_that_the_program_ignores_are_left_alone),
-        IN_A_FOLDER(a_killed_run_resumes_from_its_last_save),
-        IN_A_FOLDER(a_signal_kills_if_it_is_repeated_later_or_not_caught),
-        IN_A_FOLDER(other_parameters_are_refused_with_the_cause),
-        IN_A_FOLDER(another_version_of_the_trial_is_refused),
-        IN_A_FOLDER(another_start_pool_is_refused),
-        IN_A_FOLDER(padding_is_no_parameter),
-        IN_A_FOLDER(a_checkpoint_in_use_is_refused),
-        IN_A_FOLDER(a_damaged_checkpoint_is_refused_and_kept),
-        IN_A_FOLDER(an_empty_file_starts_afresh),
-        IN_A_FOLDER(bad_configs_are_refused_before_any_trial),
-        IN_A_FOLDER(a_failed_save_stops_the_run_and_the_one_before_survives),
-        IN_A_FOLDER(a_version_1_file_resumes),
-        IN_A_FOLDER(a_digest_of_the_sources_names_the_code),
-        IN_A_FOLDER(unrounded_reals_resume),
-        IN_A_FOLDER(what_version_1_rounded_runs_again),
-        IN_A_FOLDER(rounding_that_the_first_trials_hide_is_found_later),
-        IN_A_FOLDER(the_handler_sees_the_start_each_batch_and_the_end),
-        IN_A_FOLDER(only_a_terminal_gets_the_bar),
-    };
+    const struct suite suite = { .set_up = set_up,
+                                 .tear_down = remove_folder,
+                                 .set_up_once = read_version_1 };
 
-    select_tests(argc, argv);
-    return cmocka_run_group_tests(tests, read_version_1, NULL);
+    return run_suite(&suite, argc, argv);
 }

@@ -1,37 +1,40 @@
-/* Makes a test of each case in each place: PLACE/CASE. */
 #include "suite.h"
 
 #include "examples/trials_exact.h"
 #include "tests/support/machine.h"
 #include <math.h>
 
-#define MOST_TESTS 256
 #define MOST_HELD 64
 
-static struct test {
-    char name[96];
-    void (*run)(enum ump_trial_memory);
-    enum ump_trial_memory place;
-} tests[MOST_TESTS];
+static const struct setting settings[] = {
+    { .name = "auto", .backend = "mirror", .index = UMP_TRIAL_AUTO },
+    { .name = "shared", .backend = "mirror", .index = UMP_TRIAL_SHARED },
+    { .name = "slab", .backend = "mirror", .index = UMP_TRIAL_SLAB },
+    { .name = "host", .backend = "host", .index = UMP_TRIAL_HOST },
+};
 
 static struct ump_ensemble *ensembles[MOST_HELD];
 static char *texts[MOST_HELD];
-static size_t test_count, ensemble_count, text_count;
+static size_t ensemble_count, text_count;
 
-void suite_add(const char *name, void (*run)(enum ump_trial_memory), unsigned places)
+enum ump_trial_memory memory_of(const struct setting *setting)
 {
-    static const char *const names[] = { "auto", "shared", "slab", "host" };
+    return (enum ump_trial_memory)setting->index;
+}
 
-    for (unsigned place = 0; place < COUNT_OF(names); place++) {
-        if (!(places >> place & 1))
-            continue;
-        require(test_count < MOST_TESTS, "raise MOST_TESTS");
+bool in_gpu_memory(const struct setting *setting)
+{
+    return memory_of(setting) == UMP_TRIAL_SHARED || memory_of(setting) == UMP_TRIAL_SLAB;
+}
 
-        struct test *test = &tests[test_count++];
+bool in_any_memory(const struct setting *setting)
+{
+    return !in_auto_memory(setting);
+}
 
-        *test = (struct test){ .run = run, .place = (enum ump_trial_memory)place };
-        snprintf(test->name, sizeof test->name, "%s/%s", names[place], name);
-    }
+bool in_auto_memory(const struct setting *setting)
+{
+    return memory_of(setting) == UMP_TRIAL_AUTO;
 }
 
 struct ump_ensemble_config config_for(enum ump_trial_memory place, uint64_t trials,
@@ -106,14 +109,13 @@ static void release(void)
         free(texts[--text_count]);
 }
 
-static void run_one(void **state)
+static void run_one(const struct test_case *test_case, const struct setting *setting)
 {
-    const struct test *test = *state;
-    const struct target target = { "linux", test->place == UMP_TRIAL_HOST ? "host" : "mirror" };
+    const struct target target = { "linux", setting->backend };
 
     machine_begin(&target);
     fixture_begin(target.backend);
-    test->run(test->place);
+    test_case->run(setting);
     release();
     fixture_end();
     machine_end();
@@ -127,10 +129,11 @@ static int clean_up(void **state)
 
 int main(int argc, char **argv)
 {
-    static struct CMUnitTest units[MOST_TESTS];
+    const struct suite suite = { .settings = settings,
+                                 .setting_count = COUNT_OF(settings),
+                                 .offers = machine_offers,
+                                 .run = run_one,
+                                 .tear_down = clean_up };
 
-    select_tests(argc, argv);
-    for (size_t i = 0; i < test_count; i++)
-        units[i] = (struct CMUnitTest){ tests[i].name, run_one, NULL, clean_up, &tests[i] };
-    return _cmocka_run_group_tests("ensembles", units, test_count, NULL, NULL) != 0;
+    return run_suite(&suite, argc, argv);
 }

@@ -1,23 +1,16 @@
-/* The tests of ensembles. A case runs once in each of the places that it names. */
+/* The tests of ensembles. A setting is a kind of memory for the trials' pools. */
 #pragma once
 
 #include "tests/support/fixture.h"
 
 UMP_BEGIN_C_
 
-#define ON_HOST (1u << UMP_TRIAL_HOST)
-#define ON_GPU (1u << UMP_TRIAL_SHARED | 1u << UMP_TRIAL_SLAB)
-#define EVERYWHERE (ON_HOST | ON_GPU)
+enum ump_trial_memory memory_of(const struct setting *setting);
 
-void suite_add(const char *name, void (*run)(enum ump_trial_memory), unsigned places);
-
-#define CASE(name, places)                                    \
-    static void name(enum ump_trial_memory place);            \
-    __attribute__((constructor)) static void add_##name(void) \
-    {                                                         \
-        suite_add(#name, name, places);                       \
-    }                                                         \
-    static void name(enum ump_trial_memory place __attribute__((unused)))
+/* For ONLY_IF, beside on_host. Only the last one runs a case with UMP_TRIAL_AUTO. */
+bool in_gpu_memory(const struct setting *setting);
+bool in_any_memory(const struct setting *setting);
+bool in_auto_memory(const struct setting *setting);
 
 struct ump_ensemble_config config_for(enum ump_trial_memory place, uint64_t trials,
                                       const struct ump_tally_config *tallies, size_t count);

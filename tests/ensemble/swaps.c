@@ -40,7 +40,7 @@ static uint32_t pairs_out_of_order(const uint32_t *values, uint32_t length)
     return pairs;
 }
 
-CASE(the_exact_distribution_is_that_of_every_list, ON_HOST)
+CASE(the_exact_distribution_is_that_of_every_list)
 {
     const struct chances small = exact_swaps(6, 4), real = exact_swaps(LENGTH, VALUES);
     double counted[16] = { 0 }, sum = 0, mean = 0;
@@ -62,9 +62,10 @@ CASE(the_exact_distribution_is_that_of_every_list, ON_HOST)
     assert_near(mean, 22.275, 1e-11);
 }
 
-CASE(swaps_fit_the_exact_distribution, EVERYWHERE)
+CASE(swaps_fit_the_exact_distribution)
 {
-    const struct ump_tally tally = tally_of(run(config_for(place, 400000, &swaps, 1)), 0);
+    const struct ump_tally tally =
+        tally_of(run(config_for(memory_of(setting), 400000, &swaps, 1)), 0);
     const struct chances exact = exact_swaps(LENGTH, VALUES), few_ties = exact_swaps(LENGTH, 2000);
 
     assert_int_equal(tally.count, 400000);
@@ -73,9 +74,9 @@ CASE(swaps_fit_the_exact_distribution, EVERYWHERE)
     assert_true(fit_counts(tally.counts, few_ties.of, OUTCOMES).chi_square > 200);
 }
 
-CASE(swaps_are_those_of_arrays, EVERYWHERE)
+CASE(swaps_are_those_of_arrays)
 {
-    const struct ump_ensemble_config config = config_for(place, 10007, &swaps, 1);
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 10007, &swaps, 1);
     uint64_t counts[OUTCOMES] = { 0 };
 
     for (uint64_t trial = 0; trial < config.trials; trial++) {
@@ -89,7 +90,7 @@ CASE(swaps_are_those_of_arrays, EVERYWHERE)
     assert_memory_equal(tally_of(run(config), 0).counts, counts, sizeof counts);
 }
 
-CASE(threads_and_batches_change_nothing, EVERYWHERE)
+CASE(threads_and_batches_change_nothing)
 {
     static const struct {
         uint32_t threads, batch;
@@ -100,7 +101,7 @@ CASE(threads_and_batches_change_nothing, EVERYWHERE)
 
     const char *serial = text_of(run(config), UMP_FORMAT_JSON);
 
-    config.memory = place;
+    config.memory = memory_of(setting);
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         config.threads = ways[i].threads;
         config.batch = ways[i].batch;
@@ -113,20 +114,29 @@ CASE(threads_and_batches_change_nothing, EVERYWHERE)
     }
 }
 
-CASE(memory_does_not_grow_with_the_trials, EVERYWHERE)
+CASE(memory_does_not_grow_with_the_trials)
 {
-    const struct ump_ensemble_info few = info_of(create(config_for(place, 1000000000, &swaps, 1)));
-    const struct ump_ensemble_info all = info_of(create(config_for(place, UINT64_MAX, &swaps, 1)));
+    const struct ump_ensemble_info few =
+        info_of(create(config_for(memory_of(setting), 1000000000, &swaps, 1)));
+    const struct ump_ensemble_info all =
+        info_of(create(config_for(memory_of(setting), UINT64_MAX, &swaps, 1)));
 
     assert_int_equal(all.host_bytes, few.host_bytes);
     assert_int_equal(all.device_bytes, few.device_bytes);
     assert_int_equal(all.trials, UINT64_MAX);
 }
 
-CASE(a_second_run_adds_nothing, EVERYWHERE)
+CASE(a_second_run_adds_nothing)
 {
-    struct ump_ensemble *ensemble = run(config_for(place, 1, &swaps, 1));
+    struct ump_ensemble *ensemble = run(config_for(memory_of(setting), 1, &swaps, 1));
 
     assert_ok(ump_ensemble_run(ensemble));
     assert_int_equal(tally_of(ensemble, 0).count, 1);
 }
+
+CASE_FILE("swaps", ONLY_IF(on_host, the_exact_distribution_is_that_of_every_list),
+          ONLY_IF(in_any_memory, swaps_fit_the_exact_distribution),
+          ONLY_IF(in_any_memory, swaps_are_those_of_arrays),
+          ONLY_IF(in_any_memory, threads_and_batches_change_nothing),
+          ONLY_IF(in_any_memory, memory_does_not_grow_with_the_trials),
+          ONLY_IF(in_any_memory, a_second_run_adds_nothing))

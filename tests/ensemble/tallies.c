@@ -53,7 +53,7 @@ static void assert_bins(struct ump_tally tally, struct bins expected)
         assert_int_equal(tally.counts[i], expected.counts[i] * ROUNDS);
 }
 
-CASE(statistics_do_not_depend_on_the_bins, EVERYWHERE)
+CASE(statistics_do_not_depend_on_the_bins)
 {
     static const struct {
         struct ump_tally_config config;
@@ -68,7 +68,7 @@ CASE(statistics_do_not_depend_on_the_bins, EVERYWHERE)
     const struct script script = { .count = 8, .whole = { -3, -2, 0, 0, 3, 4, 5, 9 } };
 
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        const struct ump_tally tally = tally_script(place, ways[i].config, script);
+        const struct ump_tally tally = tally_script(memory_of(setting), ways[i].config, script);
 
         assert_int_equal(tally.count, 8 * ROUNDS);
         assert_statistics(tally, 2, 14, -3, 9);
@@ -76,20 +76,22 @@ CASE(statistics_do_not_depend_on_the_bins, EVERYWHERE)
     }
 }
 
-CASE(sums_of_the_widest_values_are_exact, EVERYWHERE)
+CASE(sums_of_the_widest_values_are_exact)
 {
     const struct ump_tally_config plain = { 0 }, binned = { .low = -1, .high = 1, .bins = 2 };
     const struct script ends = { .count = 2, .whole = { INT64_MIN, INT64_MAX } };
     const struct script top = { .count = 2, .whole = { INT64_MAX - 2, INT64_MAX } };
     const struct script bottom = { .count = 2, .whole = { INT64_MIN, INT64_MIN } };
 
-    assert_statistics(tally_script(place, plain, ends), -0.5, 0x1p126, -0x1p63, 0x1p63);
-    assert_statistics(tally_script(place, plain, top), 0x1p63, 1, 0x1p63, 0x1p63);
-    assert_statistics(tally_script(place, plain, bottom), -0x1p63, 0, -0x1p63, -0x1p63);
-    assert_bins(tally_script(place, binned, ends), (struct bins){ 1, { 0, 0 }, 1 });
+    assert_statistics(tally_script(memory_of(setting), plain, ends), -0.5, 0x1p126, -0x1p63,
+                      0x1p63);
+    assert_statistics(tally_script(memory_of(setting), plain, top), 0x1p63, 1, 0x1p63, 0x1p63);
+    assert_statistics(tally_script(memory_of(setting), plain, bottom), -0x1p63, 0, -0x1p63,
+                      -0x1p63);
+    assert_bins(tally_script(memory_of(setting), binned, ends), (struct bins){ 1, { 0, 0 }, 1 });
 }
 
-CASE(reals_are_rounded_or_rejected, EVERYWHERE)
+CASE(reals_are_rounded_or_rejected)
 {
     const struct ump_tally_config config = { .resolution = 0.001, .high = 1, .bins = 3 };
     const struct script script = {
@@ -97,7 +99,7 @@ CASE(reals_are_rounded_or_rejected, EVERYWHERE)
         .real = true,
         .reals = { -0.0004, 0.3334, 0.3336, 0.9994, 0.9996, 0.334, NAN, INFINITY, -1e16, 1e300 },
     };
-    const struct ump_tally tally = tally_script(place, config, script);
+    const struct ump_tally tally = tally_script(memory_of(setting), config, script);
 
     assert_int_equal(tally.count, 6 * ROUNDS);
     assert_int_equal(tally.rejected, 4 * ROUNDS);
@@ -109,7 +111,7 @@ CASE(reals_are_rounded_or_rejected, EVERYWHERE)
     assert_true(isnan(ump_tally_edge(&tally, 4)));
 }
 
-CASE(bins_are_where_they_were_put, EVERYWHERE)
+CASE(bins_are_where_they_were_put)
 {
     static const struct {
         struct ump_tally_config config;
@@ -131,7 +133,7 @@ CASE(bins_are_where_they_were_put, EVERYWHERE)
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         script.real = i % 2;
 
-        const struct ump_tally tally = tally_script(place, ways[i].config, script);
+        const struct ump_tally tally = tally_script(memory_of(setting), ways[i].config, script);
 
         assert_statistics(tally, 3.5, 5.25, 0, 7);
         assert_bins(tally, ways[i].bins);
@@ -141,13 +143,13 @@ CASE(bins_are_where_they_were_put, EVERYWHERE)
     }
 }
 
-CASE(a_real_on_an_edge_is_in_the_bin_above, EVERYWHERE)
+CASE(a_real_on_an_edge_is_in_the_bin_above)
 {
     const struct ump_tally_config config = { .low = 0.1, .high = 0.7, .bins = 6 };
     const struct script script = {
         10, .real = true, .reals = { 0, 0.1, 0.2, nextafter(0.3, 0), 0.3, 0.4, 0.5, 0.6, 0.7, 1 }
     };
-    const struct ump_tally tally = tally_script(place, config, script);
+    const struct ump_tally tally = tally_script(memory_of(setting), config, script);
 
     assert_bins(tally, (struct bins){ 1, { 1, 2, 1, 1, 1, 1 }, 2 });
     assert_near(ump_tally_edge(&tally, 2), 0.3, 0);
@@ -155,14 +157,14 @@ CASE(a_real_on_an_edge_is_in_the_bin_above, EVERYWHERE)
 }
 
 /* With 3000 bins, a GPU has no shared memory for the sums of reals. */
-CASE(reals_and_whole_numbers_share_a_tally, EVERYWHERE)
+CASE(reals_and_whole_numbers_share_a_tally)
 {
     const struct script script = { 7, .real = true,
                                    .reals = { -1.5, 0, 0.25, 1, 1.75, 4.5, -INFINITY } };
 
     for (uint32_t bins = 3; bins <= 3000; bins *= 1000) {
-        const struct ump_tally tally =
-            tally_script(place, (struct ump_tally_config){ .high = bins, .bins = bins }, script);
+        const struct ump_tally tally = tally_script(
+            memory_of(setting), (struct ump_tally_config){ .high = bins, .bins = bins }, script);
 
         assert_int_equal(tally.rejected, ROUNDS);
         assert_statistics(tally, 1, 3.4375, -1.5, 4.5);
@@ -170,31 +172,31 @@ CASE(reals_and_whole_numbers_share_a_tally, EVERYWHERE)
     }
 }
 
-CASE(reals_of_any_size_are_summed_exactly, EVERYWHERE)
+CASE(reals_of_any_size_are_summed_exactly)
 {
     const struct ump_tally_config plain = { 0 };
     const struct script cancelling = { 4, .real = true, .reals = { DBL_MAX, 0.1, -DBL_MAX, 0.1 } };
     const struct script least = { 2, .real = true, .reals = { 0x1p-1074, 0x3p-1074 } };
     const struct script close = { 2, .real = true, .reals = { 1e9 + 0x1p-23, 1e9 + 0x3p-23 } };
 
-    assert_near(tally_script(place, plain, cancelling).mean, 0.05, 0);
-    assert_near(tally_script(place, plain, least).mean, 0x2p-1074, 0);
-    assert_statistics(tally_script(place, plain, close), 1e9 + 0x2p-23, 0x1p-46, close.reals[0],
-                      close.reals[1]);
+    assert_near(tally_script(memory_of(setting), plain, cancelling).mean, 0.05, 0);
+    assert_near(tally_script(memory_of(setting), plain, least).mean, 0x2p-1074, 0);
+    assert_statistics(tally_script(memory_of(setting), plain, close), 1e9 + 0x2p-23, 0x1p-46,
+                      close.reals[0], close.reals[1]);
     for (int power = -150; power <= 150; power += 100) {
         const double unit = pow(10, power);
         const struct script script = { 2, .real = true, .reals = { -unit, -3 * unit } };
 
-        assert_statistics(tally_script(place, plain, script), -2 * unit, unit * unit, -3 * unit,
-                          -unit);
+        assert_statistics(tally_script(memory_of(setting), plain, script), -2 * unit, unit * unit,
+                          -3 * unit, -unit);
     }
 }
 
-CASE(a_histogram_may_outgrow_shared_memory, EVERYWHERE)
+CASE(a_histogram_may_outgrow_shared_memory)
 {
     const struct ump_tally_config config = { .high = UMP_MAX_BINS, .bins = UMP_MAX_BINS };
     const struct script script = { .count = 3, .whole = { 1, UMP_MAX_BINS - 1, UMP_MAX_BINS } };
-    const struct ump_tally tally = tally_script(place, config, script);
+    const struct ump_tally tally = tally_script(memory_of(setting), config, script);
 
     assert_int_equal(tally.count, 3 * ROUNDS);
     assert_int_equal(tally.counts[1], ROUNDS);
@@ -202,11 +204,11 @@ CASE(a_histogram_may_outgrow_shared_memory, EVERYWHERE)
     assert_int_equal(tally.above, ROUNDS);
 }
 
-CASE(tallies_keep_apart, EVERYWHERE)
+CASE(tallies_keep_apart)
 {
     struct ump_tally_config tallies[UMP_MAX_TALLIES] = { { 0 } };
     const struct ump_ensemble_config config =
-        config_for(place, 2 * (uint64_t)ROUNDS, tallies, UMP_MAX_TALLIES);
+        config_for(memory_of(setting), 2 * (uint64_t)ROUNDS, tallies, UMP_MAX_TALLIES);
     const struct script script = { 2, UMP_MAX_TALLIES - 1, .whole = { -64, 192 } };
     struct ump_ensemble **ensemble = new_ensemble();
     char names[UMP_MAX_TALLIES][2] = { "" };
@@ -232,7 +234,7 @@ CASE(tallies_keep_apart, EVERYWHERE)
 }
 
 /* No test could record 2^32 values, so the block's counters start just short of that. */
-CASE(a_blocks_counters_carry, ON_HOST)
+CASE(a_blocks_counters_carry)
 {
     uint64_t totals[UMP_TALLY_BINS_ + 1] = { 0 };
     char *near = calloc(256, 1);
@@ -258,3 +260,13 @@ CASE(a_blocks_counters_carry, ON_HOST)
     assert_int_equal(totals[UMP_TALLY_BINS_], (uint64_t)nearly + 5);
     assert_int_equal(totals[UMP_TALLY_COUNT_], (uint64_t)nearly + 5);
 }
+
+CASE_FILE("tallies", ONLY_IF(in_any_memory, statistics_do_not_depend_on_the_bins),
+          ONLY_IF(in_any_memory, sums_of_the_widest_values_are_exact),
+          ONLY_IF(in_any_memory, reals_are_rounded_or_rejected),
+          ONLY_IF(in_any_memory, bins_are_where_they_were_put),
+          ONLY_IF(in_any_memory, a_real_on_an_edge_is_in_the_bin_above),
+          ONLY_IF(in_any_memory, reals_and_whole_numbers_share_a_tally),
+          ONLY_IF(in_any_memory, reals_of_any_size_are_summed_exactly),
+          ONLY_IF(in_any_memory, a_histogram_may_outgrow_shared_memory),
+          ONLY_IF(in_any_memory, tallies_keep_apart), ONLY_IF(on_host, a_blocks_counters_carry))

@@ -13,7 +13,7 @@ tests_fake_cuda_libdouble_la_SOURCES = \
 	tests/fake_cuda/state.c tests/fake_cuda/stream.c tests/fake_cuda/vmm.c
 
 tests_fake_cuda_check_libsupport_la_SOURCES = tests/fake_cuda/check/support.c tests/fake_cuda/check/support.h
-tests_fake_cuda_check_libsupport_la_LIBADD = tests/fake_cuda/libdouble.la $(CMOCKA_LIBS)
+tests_fake_cuda_check_libsupport_la_LIBADD = tests/fake_cuda/libdouble.la tests/support/libcases.la
 
 double_tests = tests/fake_cuda/check/memory tests/fake_cuda/check/runtime tests/fake_cuda/check/streams \
 	tests/fake_cuda/check/virtual

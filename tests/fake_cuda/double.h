@@ -24,12 +24,13 @@ enum dbl_profile {
 
 struct dbl_config {
     enum dbl_profile profile;
-    int devices;               /* 0 to DBL_MAX_DEVICES */
-    size_t device_bytes;       /* of each card */
-    size_t page_size;          /* of managed memory: a power of two, system page to 2 MiB */
-    cudaError_t count_error;   /* if set, what cudaGetDeviceCount and nearly all calls return */
-    bool can_use_host_pointer; /* canUseHostPointerForRegisteredMem */
-    int numa_nodes;            /* host nodes that prefetch and advice accept */
+    int devices;                 /* 0 to DBL_MAX_DEVICES */
+    size_t device_bytes;         /* of each card */
+    size_t page_size;            /* of managed memory: a power of two, system page to 2 MiB */
+    cudaError_t count_error;     /* if set, what cudaGetDeviceCount and nearly all calls return */
+    bool can_use_host_pointer;   /* canUseHostPointerForRegisteredMem */
+    int numa_nodes;              /* host nodes that prefetch and advice accept */
+    const char *cpu_only_kernel; /* this one has no GPU entry, as if nvcc had not compiled it */
     struct {
         char pci_bus_id[16];
         int numa_node; /* cudaDevAttrHostNumaId; -1 if unknown */
@@ -60,6 +61,9 @@ struct dbl_range {
 cudaError_t dbl_launch(cudaStream_t stream, const char *name, void (*run)(const void *payload),
                        const void *payload, size_t size, const struct dbl_range *touches,
                        size_t count);
+
+/* False for the config's cpu_only_kernel. */
+bool dbl_has_gpu_entry(const char *name);
 
 /* Failure injection. n counts from 1. */
 

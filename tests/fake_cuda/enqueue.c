@@ -52,7 +52,7 @@ static size_t list_ranges(const struct ump_kernel_ *kernel, const struct ump_job
 
 bool ump_can_enqueue(const struct ump_kernel_ *kernel)
 {
-    return kernel->cpu != NULL;
+    return kernel->cpu && dbl_has_gpu_entry(kernel->name);
 }
 
 int ump_enqueue(const struct ump_kernel_ *kernel, const struct ump_job_ *job)

@@ -1,6 +1,8 @@
 /* Kernels: what they may reach, and running one. */
 #include "internal.h"
 
+#include <string.h>
+
 #include <stdio.h>
 
 /* Only registrations and VMM mappings can abut, since the rest have guards. Attachment can change
@@ -110,4 +112,9 @@ void dbl_fail_launch(unsigned n, cudaError_t error)
     DBL_LOCKED(NULL);
     dbl.fail_launch = error == cudaSuccess ? 0 : n;
     dbl.launch_error = error;
+}
+
+bool dbl_has_gpu_entry(const char *name)
+{
+    return !dbl.config.cpu_only_kernel || strcmp(dbl.config.cpu_only_kernel, name);
 }

@@ -4,12 +4,11 @@
 /* One for each way of holding a block: tiny, small, in a long slab, large, in its own region. */
 static const size_t sizes[] = { 24, 1000, 90 * KIB, 3 * MIB, 33 * MIB };
 
-void nodes_lie_side_by_side(void **state)
+CASE(nodes_lie_side_by_side)
 {
     static char *nodes[100000];
     size_t gaps = 0;
 
-    (void)state;
     if (SANITIZED)
         skip();
     for (size_t i = 0; i < COUNT_OF(nodes); i++) {
@@ -21,9 +20,8 @@ void nodes_lie_side_by_side(void **state)
         ump_free(nodes[i]);
 }
 
-void every_size_is_aligned_and_usable(void **state)
+CASE(every_size_is_aligned_and_usable)
 {
-    (void)state;
     /* A watched block has just the size asked for, so one of 0 has no byte to use. */
     for (size_t size = SANITIZED; size < MIB; size += 1 + size / 200) {
         unsigned char *blocks[3];
@@ -46,9 +44,8 @@ void every_size_is_aligned_and_usable(void **state)
     }
 }
 
-void any_power_of_two_aligns(void **state)
+CASE(any_power_of_two_aligns)
 {
-    (void)state;
     for (size_t alignment = 1; alignment <= 128 * MIB; alignment *= 2) {
         char *blocks[COUNT_OF(sizes)];
 
@@ -66,12 +63,11 @@ void any_power_of_two_aligns(void **state)
     assert_true(!ump_aligned_alloc(48, 8) && errno == EINVAL);
 }
 
-void calloc_clears_what_was_used(void **state)
+CASE(calloc_clears_what_was_used)
 {
     unsigned char *blocks[50] = { NULL };
     uint64_t seed = 1;
 
-    (void)state;
     for (unsigned step = 0; step < 5000; step++) {
         const size_t size = random_below(&seed, (size_t)16 << random_below(&seed, 18));
         unsigned char **block = &blocks[random_below(&seed, COUNT_OF(blocks))];
@@ -85,9 +81,8 @@ void calloc_clears_what_was_used(void **state)
         ump_free(blocks[i]);
 }
 
-void realloc_keeps_the_contents(void **state)
+CASE(realloc_keeps_the_contents)
 {
-    (void)state;
     for (size_t from = 0; from < COUNT_OF(sizes); from++) {
         for (size_t to = 0; to < COUNT_OF(sizes); to++) {
             const size_t kept = sizes[from < to ? from : to];
@@ -103,12 +98,11 @@ void realloc_keeps_the_contents(void **state)
     }
 }
 
-void small_reallocs_rarely_move(void **state)
+CASE(small_reallocs_rarely_move)
 {
     size_t size, copied = 0;
     char *block = NULL;
 
-    (void)state;
     if (SANITIZED)
         skip(); /* a watched block always moves, to show up stale pointers */
     for (size = 100; size < 80 * MIB; size += 100) {
@@ -124,13 +118,12 @@ void small_reallocs_rarely_move(void **state)
 
 #define assert_no_memory(call) (errno = 0, assert_true(!(call) && errno == ENOMEM))
 
-void impossible_sizes_are_refused(void **state)
+CASE(impossible_sizes_are_refused)
 {
     const size_t impossible[] = { SIZE_MAX, SIZE_MAX - 15, SIZE_MAX / 2 + 1, (size_t)1 << 48,
                                   (size_t)1 << 45 };
     unsigned char *block = memset(ump_malloc(100), 7, 100);
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(impossible); i++) {
         assert_no_memory(ump_malloc(impossible[i]));
         assert_no_memory(ump_calloc(impossible[i], 2));
@@ -161,10 +154,10 @@ static void expect_refusal(void *address, const char *words)
     assert_int_equal(ump_usable_size(address), 0);
 }
 
-void bad_frees_are_named_and_change_nothing(void **state)
+CASE(bad_frees_are_named_and_change_nothing)
 {
     void *from_libc = malloc(8);
-    void *const foreign[] = { from_libc, &state, (void *)16, (void *)UINTPTR_MAX };
+    void *const foreign[] = { from_libc, &setting, (void *)16, (void *)UINTPTR_MAX };
 
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         char *block = ump_malloc(sizes[i]), *first, *second;
@@ -189,3 +182,8 @@ void bad_frees_are_named_and_change_nothing(void **state)
     }
     free(from_libc);
 }
+
+CASE_FILE("blocks", ALWAYS(nodes_lie_side_by_side), ALWAYS(every_size_is_aligned_and_usable),
+          ALWAYS(any_power_of_two_aligns), ALWAYS(calloc_clears_what_was_used),
+          ALWAYS(realloc_keeps_the_contents), ALWAYS(small_reallocs_rarely_move),
+          ALWAYS(impossible_sizes_are_refused), ALWAYS(bad_frees_are_named_and_change_nothing))

@@ -47,11 +47,10 @@ static size_t tear_down(void **head)
     return count;
 }
 
-void freed_memory_goes_back(void **state)
+CASE(freed_memory_goes_back)
 {
     const size_t sizes[] = { 64, MIB, 64 * MIB }, total = 192 * MIB;
 
-    (void)state;
     if (SANITIZED)
         skip();
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -66,12 +65,11 @@ void freed_memory_goes_back(void **state)
     }
 }
 
-void calloc_leaves_fresh_pages_alone(void **state)
+CASE(calloc_leaves_fresh_pages_alone)
 {
     const size_t sizes[] = { 32 * KIB, MIB, 128 * MIB }, total = 128 * MIB;
     static void *blocks[4096];
 
-    (void)state;
     if (SANITIZED)
         skip();
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -86,11 +84,10 @@ void calloc_leaves_fresh_pages_alone(void **state)
 }
 
 /* A write would pull the page back from the GPU. The live half keeps the slabs in being. */
-void free_blocks_are_never_written(void **state)
+CASE(free_blocks_are_never_written)
 {
     static unsigned char *blocks[10000];
 
-    (void)state;
     if (SANITIZED)
         skip();
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
@@ -104,12 +101,11 @@ void free_blocks_are_never_written(void **state)
     ump_free(blocks[COUNT_OF(blocks) - 1]);
 }
 
-void running_out_is_survived(void **state)
+CASE(running_out_is_survived)
 {
     const size_t sizes[] = { 200, MIB, 200 }, room = 64 * MIB;
     struct rlimit usual;
 
-    (void)state;
     if (SANITIZED)
         skip();
     assert_int_equal(getrlimit(RLIMIT_AS, &usual), 0);
@@ -127,3 +123,6 @@ void running_out_is_survived(void **state)
         assert_true(tear_down(head) * sizes[i] > room / 2);
     }
 }
+
+CASE_FILE("memory", ALWAYS(freed_memory_goes_back), ALWAYS(calloc_leaves_fresh_pages_alone),
+          ALWAYS(free_blocks_are_never_written), ALWAYS(running_out_is_survived))

@@ -74,9 +74,8 @@ static void clear_shelves(void)
     }
 }
 
-void threads_trade_blocks_at_random(void **state)
+CASE(threads_trade_blocks_at_random)
 {
-    (void)state;
     for (unsigned round = 0; round < 8; round++)
         run_threads(trade_in_round, &round);
     clear_shelves();
@@ -98,12 +97,11 @@ static void *allocate_one(void *unused)
     return ump_malloc(176);
 }
 
-void slabs_outlive_their_threads(void **state)
+CASE(slabs_outlive_their_threads)
 {
     void *blocks[200];
     size_t slabs = 1;
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {
         assert_non_null(blocks[i] = in_thread(allocate_one, NULL));
         slabs += i && (uintptr_t)blocks[i] >> 16 != (uintptr_t)blocks[i - 1] >> 16;
@@ -135,9 +133,8 @@ static void *set_late_key(void *unused)
     return unused;
 }
 
-void late_destructors_may_allocate(void **state)
+CASE(late_destructors_may_allocate)
 {
-    (void)state;
     assert_int_equal(pthread_key_create(&late_key, destroy_late), 0);
     for (unsigned i = 0; i < 10; i++)
         in_thread(set_late_key, NULL);
@@ -166,11 +163,13 @@ static const char *trade_or_fork(unsigned index, void *done)
     return problem;
 }
 
-void children_of_a_busy_process_may_allocate(void **state)
+CASE(children_of_a_busy_process_may_allocate)
 {
     atomic_bool done = false;
 
-    (void)state;
     run_threads(trade_or_fork, &done);
     clear_shelves();
 }
+
+CASE_FILE("threads", ALWAYS(threads_trade_blocks_at_random), ALWAYS(slabs_outlive_their_threads),
+          ALWAYS(late_destructors_may_allocate), ALWAYS(children_of_a_busy_process_may_allocate))

@@ -29,7 +29,7 @@ TESTS += tests/conformance-double tests/gpu-brackets tests/gpu-faults
 
 tests_conformance_double_SOURCES = $(conformance_sources) $(conformance_kernels) \
 	tests/support/machine_double.c tests/launch/brackets.c tests/launch/own_kernels_double.c
-tests_conformance_double_LDADD = tests/fake_cuda/libumpool-double.la $(CMOCKA_LIBS)
+tests_conformance_double_LDADD = tests/fake_cuda/libumpool-double.la tests/support/libcases.la
 tests_conformance_double_LDFLAGS = -no-install
 
 tests_gpu_brackets_SOURCES = $(conformance_runner) tests/support/machine_real.c \

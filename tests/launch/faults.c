@@ -14,11 +14,6 @@
 /* 1 MiB, or 16 chunks. */
 #define NODES 65535
 
-struct scenario {
-    const char *name, *backend, *policy;
-    void (*run)(void);
-};
-
 static const struct ump_list whole_list = { 1, NODES };
 
 static struct ump_pool *open_mines(const char *name)
@@ -81,7 +76,7 @@ static void assert_wait_fails(void)
     assert_int_equal(claim_errors(), 0);
 }
 
-static void in_a_map(void)
+CASE(in_a_map)
 {
     struct ump_pool *victim = open_mines("victim");
 
@@ -90,7 +85,7 @@ static void in_a_map(void)
     assert_lost(victim);
 }
 
-static void found_by_asking_for_a_pointer(void)
+CASE(found_by_asking_for_a_pointer)
 {
     struct ump_pool *victim = open_mines("victim");
 
@@ -99,7 +94,7 @@ static void found_by_asking_for_a_pointer(void)
     assert_status(ump_wait(), UMP_ERR_LOST);
 }
 
-static void in_a_middle_chunk(void)
+CASE(in_a_middle_chunk)
 {
     struct ump_pool *victim = open_mines("victim");
 
@@ -112,7 +107,7 @@ static void in_a_middle_chunk(void)
     assert_status(ump_wait(), UMP_ERR_LOST);
 }
 
-static void in_a_for_each(void)
+CASE(in_a_for_each)
 {
     struct ump_pool *first = open_mines("first"), *second = open_mines("second");
     struct ump_pool *away = open_mines("away");
@@ -126,7 +121,7 @@ static void in_a_for_each(void)
     assert_lost(away);
 }
 
-static void spares_a_mirror_that_was_only_read(void)
+CASE(spares_a_mirror_that_was_only_read)
 {
     struct ump_pool *victim = open_mines("victim"), *table = open_mines("table");
 
@@ -137,7 +132,7 @@ static void spares_a_mirror_that_was_only_read(void)
     assert_ok(pool_close(table));
 }
 
-static void in_a_bracket(void)
+CASE(in_a_bracket)
 {
     struct ump_pool *victim = open_mines("victim");
     struct ump_bracket bracket;
@@ -149,36 +144,30 @@ static void in_a_bracket(void)
     assert_lost(victim);
 }
 
+/* The row is the policy. */
 /* clang-format off */
-#define SCENARIO(backend, policy, run) { backend "/" policy "/" #run, backend, policy, run }
+#define UNDER(policy, applies, name) { #name ":" policy, name, applies, policy }
 /* clang-format on */
 
-#define SCENARIOS(backend)                                                             \
-    SCENARIO(backend, "prefetch", in_a_map), SCENARIO(backend, "zero-copy", in_a_map), \
-        SCENARIO(backend, "auto", found_by_asking_for_a_pointer),                      \
-        SCENARIO(backend, "stream", in_a_middle_chunk),                                \
-        SCENARIO(backend, "prefetch", in_a_for_each), SCENARIO(backend, "auto", in_a_bracket)
+CASE_FILE("faults", UNDER("prefetch", NULL, in_a_map), UNDER("zero-copy", NULL, in_a_map),
+          UNDER("auto", NULL, found_by_asking_for_a_pointer),
+          UNDER("stream", NULL, in_a_middle_chunk), UNDER("prefetch", NULL, in_a_for_each),
+          UNDER("auto", NULL, in_a_bracket),
+          UNDER("read-mostly", on_mirror, spares_a_mirror_that_was_only_read))
 
-static const struct scenario scenarios[] = {
-    SCENARIOS("mirror"),
-    SCENARIO("mirror", "read-mostly", spares_a_mirror_that_was_only_read),
-    SCENARIOS("managed"),
-};
-
-static void run_here(void **state)
+static void run_here(const struct test_case *test_case, const struct setting *setting)
 {
-    const struct scenario *scenario = *state;
     struct ump_pool *unused, *returned;
 
-    fixture_begin(scenario->backend);
-    set_option("UMPOOL_POLICY", scenario->policy);
+    fixture_begin(setting->backend);
+    set_option("UMPOOL_POLICY", test_case->row);
     set_option("UMPOOL_CHUNK", "64K");
     unused = open_mines("unused");
     returned = open_mines("returned");
     assert_ok(trap_in_map(returned, UMP_NIL));
     assert_intact(returned, 1);
 
-    scenario->run();
+    test_case->run(setting);
 
     assert_intact(unused, 0);
     assert_intact(returned, 1);
@@ -187,17 +176,15 @@ static void run_here(void **state)
     assert_ok(pool_close(returned));
 }
 
-static void run_in_a_child(void **state)
+static void run_in_a_child(const struct test_case *test_case, const struct setting *setting)
 {
-    const struct scenario *scenario = *state;
-    char *arguments[] = { "gpu-faults", NULL };
+    char pattern[160], *arguments[] = { "gpu-faults", pattern, NULL };
     posix_spawn_file_actions_t actions;
     pid_t child;
     int status;
 
-    if (backend_problem(scenario->backend))
-        skip();
-    set_option("FAULT_TEST", scenario->name);
+    snprintf(pattern, sizeof pattern, "%s/faults/%s", setting->name, test_case->name);
+    set_option("FAULT_CHILD", "1");
     /* The child's report must stay out of this program's. */
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
@@ -210,16 +197,18 @@ static void run_in_a_child(void **state)
 
 int main(int argc, char **argv)
 {
-    const char *only = getenv("FAULT_TEST");
-    struct CMUnitTest tests[COUNT_OF(scenarios)];
+    static const struct setting settings[] = {
+        { .name = "mirror", .backend = "mirror" },
+        { .name = "managed", .backend = "managed" },
+    };
+    struct suite suite = { .settings = settings, .setting_count = COUNT_OF(settings) };
 
-    select_tests(argc, argv);
-    if (only) {
-        cmocka_set_test_filter(only);
+    if (getenv("FAULT_CHILD")) {
         unsetenv("CMOCKA_MESSAGE_OUTPUT");
+        suite.run = run_here;
+    } else {
+        suite.offers = backend_is_here;
+        suite.run = run_in_a_child;
     }
-    for (size_t i = 0; i < COUNT_OF(scenarios); i++)
-        tests[i] = (struct CMUnitTest){ scenarios[i].name, only ? run_here : run_in_a_child, NULL,
-                                        NULL, (void *)&scenarios[i] };
-    return cmocka_run_group_tests_name("faults", tests, NULL, NULL) != 0;
+    return run_suite(&suite, argc, argv);
 }

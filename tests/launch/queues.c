@@ -1,7 +1,7 @@
 /* <umpool/queue.h> inside a kernel, and an imported pointer list that a kernel changes. */
 #include "linked.h"
-#include "tests/support/conformance.h"
 #include "tests/pointers/queue_model.h"
+#include "tests/support/conformance.h"
 
 #define SCRIPTS 4
 

@@ -1,6 +1,6 @@
 /* What moves and what does not: repeated launches, and pools that compete for the GPU. */
-#include "tests/support/machine.h"
 #include "model.h"
+#include "tests/support/machine.h"
 
 /* The other two send nodes home after a launch by design. */
 static bool policy_keeps_nodes(const struct setting *setting)

@@ -1,6 +1,6 @@
 /* UMP_FOREACH and the checked list calls, on a pool that launches take away. */
-#include "tests/algo/edits.h"
 #include "family.h"
+#include "tests/algo/edits.h"
 #include "tests/support/lists.h"
 
 #define ITEMS 300

@@ -8,12 +8,12 @@ check_PROGRAMS += tests/on-double
 TESTS += tests/on-double
 tests_on_double_SOURCES = $(unit_support) tests/support/fixture.c tests/support/fixture.h \
 	tests/memory/rig.c tests/memory/rig.h tests/memory/cells.c \
-	tests/memory/kernels.c tests/memory/kernels.h tests/memory/json.c tests/memory/json.h \
+	tests/memory/kernels.c tests/memory/kernels.h \
 	tests/memory/patterns.c tests/memory/manners.c tests/memory/pressure.c \
 	tests/memory/platforms.c tests/memory/numa.c tests/memory/faults.c \
 	tests/memory/saving.c tests/support/folder.c \
 	tests/memory/brackets.c tests/memory/seeing.c
-tests_on_double_LDADD = tests/fake_cuda/libumpool-double.la $(CMOCKA_LIBS)
+tests_on_double_LDADD = tests/fake_cuda/libumpool-double.la tests/support/libcases.la $(JANSSON_LIBS)
 tests_on_double_LDFLAGS = -no-install
 endif
 
@@ -22,7 +22,8 @@ endif
 .PHONY: managed-mutant
 managed-mutant: tests/on-double$(EXEEXT)
 	$(COMPILE) -w $(LDFLAGS) -o '$(MUTANT)' '$(MUTANT).c' $(tests_on_double_OBJECTS) \
-		tests/fake_cuda/.libs/libumpool-double.a $(CMOCKA_LIBS) $(HWLOC_LIBS) -lm $(LIBS)
+		tests/fake_cuda/.libs/libumpool-double.a tests/support/.libs/libcases.a $(CMOCKA_LIBS) $(JANSSON_LIBS) \
+		$(HWLOC_LIBS) -lm $(LIBS)
 
 check_PROGRAMS += tests/unit/policies
 TESTS += tests/unit/policies
@@ -38,7 +39,7 @@ tests_failing_in_turn_SOURCES = $(dice_sources) tests/support/folder.c \
 	tests/memory/failing/kernels.c tests/memory/failing/kernels.h tests/memory/failing/workloads.h \
 	tests/memory/failing/files.c tests/memory/failing/lists.c tests/memory/failing/pointers.c tests/memory/failing/pools.c \
 	tests/memory/failing/main.c
-tests_failing_in_turn_LDADD = tests/fake_cuda/libumpool-double.la $(CMOCKA_LIBS)
+tests_failing_in_turn_LDADD = tests/fake_cuda/libumpool-double.la tests/support/libcases.la
 tests_failing_in_turn_LDFLAGS = -no-install \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=realloc,--wrap=reallocarray \
 	-Wl,--wrap=strdup,--wrap=strndup,--wrap=asprintf,--wrap=free \

@@ -42,7 +42,7 @@ static void write_in_order(struct ump_pool *pool)
     assert_cells(pool, (1 * 3 + 4) * 5 + 6);
 }
 
-TEST_ON_BOTH(writers_run_in_the_order_made)
+CASE(writers_run_in_the_order_made)
 {
     under_each_policy(write_in_order);
 }
@@ -80,7 +80,7 @@ static void write_after_readers(struct ump_pool *pool)
     }
 }
 
-TEST_ON_BOTH(a_launch_the_host_and_a_bracket_write_after_all_readers)
+CASE(a_launch_the_host_and_a_bracket_write_after_all_readers)
 {
     under_each_policy(write_after_readers);
 }
@@ -100,7 +100,7 @@ static void wait_then_destroy(struct ump_pool *pool)
     assert_true(dbl_pending() > 0);
 }
 
-TEST_ON_BOTH(wait_and_destroy_cover_ended_brackets)
+CASE(wait_and_destroy_cover_ended_brackets)
 {
     under_each_policy(wait_then_destroy);
 }
@@ -124,7 +124,12 @@ static void read_many_times(struct ump_pool *pool)
     }
 }
 
-TEST_ON_BOTH(no_reader_is_forgotten_among_many)
+CASE(no_reader_is_forgotten_among_many)
 {
     under_each_policy(read_many_times);
 }
+
+CASE_FILE("brackets", ONLY_IF(on_mirror_or_managed, writers_run_in_the_order_made),
+          ONLY_IF(on_mirror_or_managed, a_launch_the_host_and_a_bracket_write_after_all_readers),
+          ONLY_IF(on_mirror_or_managed, wait_and_destroy_cover_ended_brackets),
+          ONLY_IF(on_mirror_or_managed, no_reader_is_forgotten_among_many))

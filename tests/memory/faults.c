@@ -32,7 +32,7 @@ static void assert_lost(struct ump_pool *pool)
     assert_int_equal(count_messages(text), 1);
 }
 
-TEST_ON_BOTH(a_fault_loses_what_was_written_or_only_on_the_gpu)
+CASE(a_fault_loses_what_was_written_or_only_on_the_gpu)
 {
     struct ump_pool *written = open_cells("written", "prefetch", MIB);
     struct ump_pool *read = open_cells("read", "prefetch", MIB);
@@ -64,7 +64,7 @@ TEST_ON_BOTH(a_fault_loses_what_was_written_or_only_on_the_gpu)
     assert_status(ump_wait(), UMP_ERR_LOST);
 }
 
-TEST_ON_BOTH(a_fault_is_found_by_asking_for_a_pointer)
+CASE(a_fault_is_found_by_asking_for_a_pointer)
 {
     const struct dbl_config machine = rig_machine();
 
@@ -82,7 +82,7 @@ TEST_ON_BOTH(a_fault_is_found_by_asking_for_a_pointer)
     }
 }
 
-TEST_ON_BOTH(a_fault_in_a_middle_chunk_loses_the_pool)
+CASE(a_fault_in_a_middle_chunk_loses_the_pool)
 {
     static const char *const limits[] = { NULL, "6M" };
     const struct dbl_config machine = rig_machine();
@@ -103,7 +103,7 @@ TEST_ON_BOTH(a_fault_in_a_middle_chunk_loses_the_pool)
     }
 }
 
-TEST_ON("mirror", a_fault_in_a_stream_that_only_reads_loses_nothing)
+CASE(a_fault_in_a_stream_that_only_reads_loses_nothing)
 {
     struct ump_pool *pool = open_cells("cells", "stream", 8 * MIB);
 
@@ -116,7 +116,7 @@ TEST_ON("mirror", a_fault_in_a_stream_that_only_reads_loses_nothing)
     assert_int_equal(count_messages("error: "), 1);
 }
 
-TEST_ON_BOTH(a_refused_launch_loses_nothing)
+CASE(a_refused_launch_loses_nothing)
 {
     for (size_t i = 0; ump_policy_name(i); i++) {
         struct ump_pool *pool = open_cells("cells", ump_policy_name(i), 4 * MIB);
@@ -136,7 +136,7 @@ TEST_ON_BOTH(a_refused_launch_loses_nothing)
     }
 }
 
-TEST_ON_BOTH(a_refused_middle_chunk_is_tried_again)
+CASE(a_refused_middle_chunk_is_tried_again)
 {
     struct ump_pool *pool = open_cells("cells", "stream", 4 * MIB);
 
@@ -145,7 +145,7 @@ TEST_ON_BOTH(a_refused_middle_chunk_is_tried_again)
     assert_cells(pool, 1);
 }
 
-TEST_ON_BOTH(a_middle_chunk_that_is_refused_twice_loses_only_its_pool)
+CASE(a_middle_chunk_that_is_refused_twice_loses_only_its_pool)
 {
     struct ump_pool *pool = open_cells("cells", "stream", 4 * MIB);
     struct ump_pool *other = open_cells("other", "prefetch", MIB);
@@ -160,7 +160,7 @@ TEST_ON_BOTH(a_middle_chunk_that_is_refused_twice_loses_only_its_pool)
     assert_cells(other, 2);
 }
 
-TEST_ON("mirror", refused_page_locking_costs_only_speed)
+CASE(refused_page_locking_costs_only_speed)
 {
     dbl_fail_named("cudaHostRegister", 0, cudaErrorMemoryAllocation);
     for (size_t i = 0; ump_policy_name(i); i++) {
@@ -177,7 +177,7 @@ TEST_ON("mirror", refused_page_locking_costs_only_speed)
     assert_cuda(cudaGetLastError());
 }
 
-TEST_ON("mirror", a_pool_that_can_be_neither_held_nor_mapped_is_intact)
+CASE(a_pool_that_can_be_neither_held_nor_mapped_is_intact)
 {
     set_option("UMPOOL_DEVICE_LIMIT", "4M");
 
@@ -190,7 +190,7 @@ TEST_ON("mirror", a_pool_that_can_be_neither_held_nor_mapped_is_intact)
     assert_cells(pool, 1);
 }
 
-TEST_ON("managed", a_failed_hint_is_counted_and_tried_again)
+CASE(a_failed_hint_is_counted_and_tried_again)
 {
     struct ump_pool *pool = open_cells("cells", "resident", MIB);
 
@@ -208,7 +208,7 @@ TEST_ON("managed", a_failed_hint_is_counted_and_tried_again)
     assert_int_equal(count_messages("error: "), 0);
 }
 
-TEST_ON("managed", hints_spare_the_programs_pending_error)
+CASE(hints_spare_the_programs_pending_error)
 {
     struct ump_pool *pool = open_cells("cells", "resident", MIB);
     void *too_large;
@@ -221,7 +221,7 @@ TEST_ON("managed", hints_spare_the_programs_pending_error)
     assert_int_equal(cudaGetLastError(), cudaErrorMemoryAllocation);
 }
 
-TEST_ON("managed", a_refused_managed_allocation_gives_the_mirror)
+CASE(a_refused_managed_allocation_gives_the_mirror)
 {
     dbl_fail_named("cudaMallocManaged", 0, cudaErrorMemoryAllocation);
 
@@ -232,7 +232,7 @@ TEST_ON("managed", a_refused_managed_allocation_gives_the_mirror)
     assert_cells(pool, 1);
 }
 
-TEST_ON("managed", a_refused_sum_leaves_exclusive_memory_with_its_bracket)
+CASE(a_refused_sum_leaves_exclusive_memory_with_its_bracket)
 {
     struct dbl_config machine = rig_machine();
     struct ump_bracket bracket;
@@ -254,7 +254,7 @@ TEST_ON("managed", a_refused_sum_leaves_exclusive_memory_with_its_bracket)
     assert_cells(pool, 0);
 }
 
-TEST_ON("managed", the_host_reads_exclusive_memory_only_after_a_bracket_that_reads_it)
+CASE(the_host_reads_exclusive_memory_only_after_a_bracket_that_reads_it)
 {
     struct dbl_config machine = rig_machine();
     struct ump_bracket bracket;
@@ -275,7 +275,7 @@ TEST_ON("managed", the_host_reads_exclusive_memory_only_after_a_bracket_that_rea
     assert_cuda(cudaStreamDestroy(stream));
 }
 
-TEST_ON_BOTH(a_pool_whose_work_cannot_be_awaited_is_not_freed_under_it)
+CASE(a_pool_whose_work_cannot_be_awaited_is_not_freed_under_it)
 {
     struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
 
@@ -288,7 +288,7 @@ TEST_ON_BOTH(a_pool_whose_work_cannot_be_awaited_is_not_freed_under_it)
     assert_true(dbl_counters().device_bytes > 0);
 }
 
-TEST_ON_BOTH(a_refused_wait_leaves_no_copy_queued_to_a_dead_buffer)
+CASE(a_refused_wait_leaves_no_copy_queued_to_a_dead_buffer)
 {
     struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
     struct cell cell;
@@ -306,3 +306,21 @@ TEST_ON_BOTH(a_refused_wait_leaves_no_copy_queued_to_a_dead_buffer)
     assert_int_equal(dbl_pending(), 0);
     assert_true(stats_of(pool).on_device);
 }
+
+CASE_FILE("faults",
+          ONLY_IF(on_mirror_or_managed, a_fault_loses_what_was_written_or_only_on_the_gpu),
+          ONLY_IF(on_mirror_or_managed, a_fault_is_found_by_asking_for_a_pointer),
+          ONLY_IF(on_mirror_or_managed, a_fault_in_a_middle_chunk_loses_the_pool),
+          ONLY_IF(on_mirror, a_fault_in_a_stream_that_only_reads_loses_nothing),
+          ONLY_IF(on_mirror_or_managed, a_refused_launch_loses_nothing),
+          ONLY_IF(on_mirror_or_managed, a_refused_middle_chunk_is_tried_again),
+          ONLY_IF(on_mirror_or_managed, a_middle_chunk_that_is_refused_twice_loses_only_its_pool),
+          ONLY_IF(on_mirror, refused_page_locking_costs_only_speed),
+          ONLY_IF(on_mirror, a_pool_that_can_be_neither_held_nor_mapped_is_intact),
+          ONLY_IF(on_managed, a_failed_hint_is_counted_and_tried_again),
+          ONLY_IF(on_managed, hints_spare_the_programs_pending_error),
+          ONLY_IF(on_managed, a_refused_managed_allocation_gives_the_mirror),
+          ONLY_IF(on_managed, a_refused_sum_leaves_exclusive_memory_with_its_bracket),
+          ONLY_IF(on_managed, the_host_reads_exclusive_memory_only_after_a_bracket_that_reads_it),
+          ONLY_IF(on_mirror_or_managed, a_pool_whose_work_cannot_be_awaited_is_not_freed_under_it),
+          ONLY_IF(on_mirror_or_managed, a_refused_wait_leaves_no_copy_queued_to_a_dead_buffer))

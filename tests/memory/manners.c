@@ -23,7 +23,7 @@ static const struct {
                  { "read-mostly", UMP_PREFER_ANYWHERE, true },
                  { "zero-copy", UMP_PREFER_HOST, false } };
 
-TEST_ON("managed", advice_ends_with_its_pool)
+CASE(advice_ends_with_its_pool)
 {
     for (size_t i = 0; i < COUNT_OF(advisers); i++) {
         struct ump_pool *pool = open_cells("advised", advisers[i].policy, MIB);
@@ -39,7 +39,7 @@ TEST_ON("managed", advice_ends_with_its_pool)
     }
 }
 
-TEST_ON("managed", advice_covers_nodes_allocated_later)
+CASE(advice_covers_nodes_allocated_later)
 {
     for (size_t i = 0; i < COUNT_OF(advisers); i++) {
         struct ump_pool *pool = open_empty("cells", advisers[i].policy, 8 * MIB);
@@ -54,7 +54,7 @@ TEST_ON("managed", advice_covers_nodes_allocated_later)
     }
 }
 
-TEST_ON("managed", a_write_on_either_side_revokes_read_mostly)
+CASE(a_write_on_either_side_revokes_read_mostly)
 {
     struct ump_pool *pool = open_cells("cells", "read-mostly", MIB);
 
@@ -71,7 +71,7 @@ TEST_ON("managed", a_write_on_either_side_revokes_read_mostly)
     assert_int_equal(dbl_counters().gpu_faults, 0);
 }
 
-TEST_ON("managed", a_pool_that_fits_again_loses_its_mapping)
+CASE(a_pool_that_fits_again_loses_its_mapping)
 {
     set_option("UMPOOL_DEVICE_LIMIT", "8M");
 
@@ -96,7 +96,7 @@ static size_t resident_bytes(char *start, size_t bytes)
     return count * page;
 }
 
-TEST_ON_BOTH(unused_pages_are_never_touched)
+CASE(unused_pages_are_never_touched)
 {
     for (size_t i = 0; ump_policy_name(i); i++) {
         struct ump_pool *pool = open_empty("cells", ump_policy_name(i), 64 * MIB);
@@ -117,7 +117,7 @@ TEST_ON_BOTH(unused_pages_are_never_touched)
     }
 }
 
-TEST_ON_BOTH(an_empty_pool_launches_and_moves_nothing)
+CASE(an_empty_pool_launches_and_moves_nothing)
 {
     for (size_t i = 0; ump_policy_name(i); i++) {
         struct ump_pool *fresh = open_empty("fresh", ump_policy_name(i), MIB);
@@ -136,7 +136,7 @@ TEST_ON_BOTH(an_empty_pool_launches_and_moves_nothing)
     }
 }
 
-TEST_ON_BOTH(umpool_works_while_another_stream_captures)
+CASE(umpool_works_while_another_stream_captures)
 {
     cudaStream_t stream = new_stream();
     cudaGraph_t graph;
@@ -159,7 +159,7 @@ TEST_ON_BOTH(umpool_works_while_another_stream_captures)
     assert_cuda(cudaStreamDestroy(stream));
 }
 
-TEST_ON_BOTH(a_bracket_cannot_be_captured)
+CASE(a_bracket_cannot_be_captured)
 {
     struct ump_pool *pool = open_cells("cells", NULL, MIB);
     cudaStream_t stream = new_stream();
@@ -201,7 +201,7 @@ static void replay_in_a_bracket(const char *policy, cudaStream_t stream)
     assert_cuda(cudaGraphDestroy(graph));
 }
 
-TEST_ON_BOTH(a_replayed_graph_leaves_nothing_stale)
+CASE(a_replayed_graph_leaves_nothing_stale)
 {
     cudaStream_t stream = new_stream();
 
@@ -211,7 +211,7 @@ TEST_ON_BOTH(a_replayed_graph_leaves_nothing_stale)
 }
 
 /* Fails each call of a pool's life in turn. Whatever umpool returns, it leaves CUDA as it was. */
-TEST_ON_BOTH(no_failed_call_shows_in_the_last_error)
+CASE(no_failed_call_shows_in_the_last_error)
 {
     const struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
     const struct dbl_config machine = rig_machine();
@@ -238,7 +238,7 @@ TEST_ON_BOTH(no_failed_call_shows_in_the_last_error)
     assert_true(failing > 30);
 }
 
-TEST_ON_BOTH(the_application_keeps_its_own_last_error)
+CASE(the_application_keeps_its_own_last_error)
 {
     void *pointer;
 
@@ -259,7 +259,7 @@ static void assert_current_device(int expected)
     assert_int_equal(device, expected);
 }
 
-TEST_ON_BOTH(the_current_device_is_left_as_it_was)
+CASE(the_current_device_is_left_as_it_was)
 {
     struct dbl_config machine = rig_machine();
     struct ump_device_info info;
@@ -286,3 +286,16 @@ TEST_ON_BOTH(the_current_device_is_left_as_it_was)
     assert_ok(ump_shutdown());
     assert_current_device(1);
 }
+
+CASE_FILE("manners", ONLY_IF(on_managed, advice_ends_with_its_pool),
+          ONLY_IF(on_managed, advice_covers_nodes_allocated_later),
+          ONLY_IF(on_managed, a_write_on_either_side_revokes_read_mostly),
+          ONLY_IF(on_managed, a_pool_that_fits_again_loses_its_mapping),
+          ONLY_IF(on_mirror_or_managed, unused_pages_are_never_touched),
+          ONLY_IF(on_mirror_or_managed, an_empty_pool_launches_and_moves_nothing),
+          ONLY_IF(on_mirror_or_managed, umpool_works_while_another_stream_captures),
+          ONLY_IF(on_mirror_or_managed, a_bracket_cannot_be_captured),
+          ONLY_IF(on_mirror_or_managed, a_replayed_graph_leaves_nothing_stale),
+          ONLY_IF(on_mirror_or_managed, no_failed_call_shows_in_the_last_error),
+          ONLY_IF(on_mirror_or_managed, the_application_keeps_its_own_last_error),
+          ONLY_IF(on_mirror_or_managed, the_current_device_is_left_as_it_was))

@@ -40,7 +40,7 @@ static int nearest_node(int device)
     return info.numa_node;
 }
 
-TEST_ON("auto", hwloc_finds_the_nearest_node)
+CASE(hwloc_finds_the_nearest_node)
 {
     restart_on_two_sockets(two_cards(), NULL);
     assert_int_equal(nearest_node(0), 1);
@@ -48,7 +48,7 @@ TEST_ON("auto", hwloc_finds_the_nearest_node)
     assert_int_equal(count_messages(LOADING), 1);
 }
 
-TEST_ON("auto", a_process_is_near_the_gpu_of_its_socket)
+CASE(a_process_is_near_the_gpu_of_its_socket)
 {
     cpu_set_t allowed;
 
@@ -74,7 +74,7 @@ TEST_ON("auto", a_process_is_near_the_gpu_of_its_socket)
     }
 }
 
-TEST_ON("auto", cuda_names_the_node_of_a_card_that_hwloc_lacks)
+CASE(cuda_names_the_node_of_a_card_that_hwloc_lacks)
 {
     struct dbl_config machine = two_cards();
 
@@ -83,7 +83,7 @@ TEST_ON("auto", cuda_names_the_node_of_a_card_that_hwloc_lacks)
     assert_int_equal(nearest_node(1), 1);
 }
 
-TEST_ON_BOTH(host_pages_go_to_the_chosen_node)
+CASE(host_pages_go_to_the_chosen_node)
 {
     static const struct {
         const char *numa, *device, *place, *bound;
@@ -117,7 +117,7 @@ TEST_ON_BOTH(host_pages_go_to_the_chosen_node)
     }
 }
 
-TEST_ON("auto", a_node_that_is_not_there_is_refused)
+CASE(a_node_that_is_not_there_is_refused)
 {
     struct ump_system_info info;
 
@@ -126,7 +126,7 @@ TEST_ON("auto", a_node_that_is_not_there_is_refused)
     assert_int_equal(count_messages("UMPOOL_NUMA is 2, but this machine has no such node"), 1);
 }
 
-TEST_ON("auto", one_node_loads_no_topology)
+CASE(one_node_loads_no_topology)
 {
     if (!access("/sys/devices/system/node/node1", F_OK))
         skip();
@@ -142,3 +142,10 @@ TEST_ON("auto", one_node_loads_no_topology)
     assert_true(count_messages("debug: ") > 0);
     assert_int_equal(count_messages(LOADING), 0);
 }
+
+CASE_FILE("numa", ONLY_IF(on_auto, hwloc_finds_the_nearest_node),
+          ONLY_IF(on_auto, a_process_is_near_the_gpu_of_its_socket),
+          ONLY_IF(on_auto, cuda_names_the_node_of_a_card_that_hwloc_lacks),
+          ONLY_IF(on_mirror_or_managed, host_pages_go_to_the_chosen_node),
+          ONLY_IF(on_auto, a_node_that_is_not_there_is_refused),
+          ONLY_IF(on_auto, one_node_loads_no_topology))

@@ -200,9 +200,9 @@ static void assert_calls(const struct row *row, size_t bitmap_bytes)
     assert_string_equal(dbl_log(), expected);
 }
 
-static void run_row(void)
+CASE(run_row)
 {
-    const struct row *row = rig_row();
+    const struct row *row = case_row();
     const size_t bitmap_bytes = row->pattern->bytes / sizeof(struct cell) / 8;
     struct dbl_config machine = rig_machine();
 
@@ -233,10 +233,12 @@ static void run_row(void)
 
 __attribute__((constructor)) static void add_rows(void)
 {
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        char name[64];
+    static char names[COUNT_OF(rows)][64];
+    static struct test_case cases[COUNT_OF(rows)];
 
-        snprintf(name, sizeof name, "pattern/%s/%s", rows[i].pattern->name, rows[i].policy);
-        rig_add(name, "managed", run_row, &rows[i]);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        snprintf(names[i], sizeof names[i], "%s:%s", rows[i].pattern->name, rows[i].policy);
+        cases[i] = (struct test_case){ names[i], run_row, on_managed, &rows[i] };
     }
+    suite_add("patterns", cases, COUNT_OF(cases));
 }

@@ -37,7 +37,7 @@ static void take_turns(const char *policy, const char *backend)
     assert_ok(pool_close(b));
 }
 
-TEST_ON("auto", each_platform_gets_its_back_end)
+CASE(each_platform_gets_its_back_end)
 {
     for (size_t i = 0; i < COUNT_OF(profiles); i++) {
         const char *backend = UMP_HAVE_MANAGED && profiles[i].concurrent ? "managed" : "mirror";
@@ -54,7 +54,7 @@ TEST_ON("auto", each_platform_gets_its_back_end)
     }
 }
 
-TEST_ON("auto", without_a_gpu_the_host_runs_it)
+CASE(without_a_gpu_the_host_runs_it)
 {
     struct dbl_config machines[] = { rig_machine(), rig_machine() };
 
@@ -67,7 +67,7 @@ TEST_ON("auto", without_a_gpu_the_host_runs_it)
     }
 }
 
-TEST_ON("managed", without_concurrent_access_no_hint_is_given)
+CASE(without_concurrent_access_no_hint_is_given)
 {
     for (size_t i = 0; i < COUNT_OF(profiles); i++) {
         if (profiles[i].concurrent)
@@ -86,7 +86,7 @@ TEST_ON("managed", without_concurrent_access_no_hint_is_given)
     }
 }
 
-TEST_ON("mirror", a_mapped_pool_grows_with_or_without_host_pointers)
+CASE(a_mapped_pool_grows_with_or_without_host_pointers)
 {
     for (int same_pointer = 0; same_pointer < 2; same_pointer++) {
         struct dbl_config machine = rig_machine();
@@ -108,7 +108,7 @@ TEST_ON("mirror", a_mapped_pool_grows_with_or_without_host_pointers)
     }
 }
 
-TEST_ON_BOTH(two_devices_keep_their_own_pools)
+CASE(two_devices_keep_their_own_pools)
 {
     struct dbl_config machine = rig_machine();
     struct ump_pool *pools[2];
@@ -139,7 +139,7 @@ TEST_ON_BOTH(two_devices_keep_their_own_pools)
     assert_cells(pools[1], 2);
 }
 
-TEST_ON("auto", a_device_that_is_not_there_is_refused)
+CASE(a_device_that_is_not_there_is_refused)
 {
     const struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
     struct ump_pool *pool;
@@ -149,3 +149,40 @@ TEST_ON("auto", a_device_that_is_not_there_is_refused)
     assert_int_equal(count_messages("UMPOOL_DEVICE is 1, but the GPUs here are numbered 0 to 0"),
                      1);
 }
+
+CASE(a_kernel_compiled_as_c_runs_on_the_cpu_with_one_warning)
+{
+    struct dbl_config machine = rig_machine();
+
+    machine.cpu_only_kernel = "add";
+    rig_restart(&machine);
+
+    struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
+    struct ump_pool *amounts = open_cells("amounts", "prefetch", MIB);
+
+    /* The latest values are on the GPU when the CPU needs them, and the other way round. */
+    host_adds(amounts, 10);
+    assert_ok(add_from(UMP_USES(UMP_UPDATES(pool), UMP_READS(amounts)), 0));
+    assert_int_equal(count_messages("runs on the CPU"), 0);
+    start_counting();
+    assert_ok(add(pool, 1));
+    assert_ok(add(pool, 2));
+    assert_ok(ump_wait());
+    assert_int_equal(dbl_counters().kernels, 0);
+    assert_ok(add_from(UMP_USES(UMP_UPDATES(pool), UMP_READS(amounts)), 0));
+    assert_cells(pool, 23);
+    assert_true(dbl_counters().kernels > 0);
+    assert_string_equal(stats_of(pool).backend, setting->backend);
+    assert_int_equal(count_messages("warn: add runs on the CPU, though there is a GPU: "
+                                    "compile its file with nvcc -x cu"),
+                     1);
+}
+
+CASE_FILE("platforms",
+          ONLY_IF(on_mirror_or_managed, a_kernel_compiled_as_c_runs_on_the_cpu_with_one_warning),
+          ONLY_IF(on_auto, each_platform_gets_its_back_end),
+          ONLY_IF(on_auto, without_a_gpu_the_host_runs_it),
+          ONLY_IF(on_managed, without_concurrent_access_no_hint_is_given),
+          ONLY_IF(on_mirror, a_mapped_pool_grows_with_or_without_host_pointers),
+          ONLY_IF(on_mirror_or_managed, two_devices_keep_their_own_pools),
+          ONLY_IF(on_auto, a_device_that_is_not_there_is_refused))

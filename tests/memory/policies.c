@@ -135,9 +135,9 @@ static void describe(const struct ump_plan *plan, char *text, size_t size)
              plan->keep ? ", keep" : "");
 }
 
-static void check_table(void **state)
+CASE(check_table)
 {
-    const struct table *table = *state;
+    const struct table *table = case_row();
 
     for (size_t i = 0; i < table->count; i++) {
         const struct row *row = &table->rows[i];
@@ -152,25 +152,26 @@ static void check_table(void **state)
     }
 }
 
-#define TABLE(name, decide, rows)                      \
-    {                                                  \
-        name, check_table, NULL, NULL, &(struct table) \
-        {                                              \
-            name, decide, rows, COUNT_OF(rows)         \
-        }                                              \
-    }
+/* clang-format off */
+#define TABLE(name, decide, rows) { name, decide, rows, COUNT_OF(rows) }
+/* clang-format on */
 
-int main(void)
+static const struct table tables[] = {
+    TABLE("demand", ump_policy_demand, demand),
+    TABLE("prefetch", ump_policy_prefetch, prefetch),
+    TABLE("resident", ump_policy_resident, resident),
+    TABLE("read-mostly", ump_policy_read_mostly, read_mostly),
+    TABLE("zero-copy", ump_policy_zero_copy, zero_copy),
+    TABLE("stream", ump_policy_stream, stream),
+    TABLE("auto", ump_policy_auto, automatic),
+};
+
+int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        TABLE("demand", ump_policy_demand, demand),
-        TABLE("prefetch", ump_policy_prefetch, prefetch),
-        TABLE("resident", ump_policy_resident, resident),
-        TABLE("read-mostly", ump_policy_read_mostly, read_mostly),
-        TABLE("zero-copy", ump_policy_zero_copy, zero_copy),
-        TABLE("stream", ump_policy_stream, stream),
-        TABLE("auto", ump_policy_auto, automatic),
-    };
+    static struct test_case cases[COUNT_OF(tables)];
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        cases[i] = (struct test_case){ tables[i].name, check_table, NULL, &tables[i] };
+    suite_add("policies", cases, COUNT_OF(cases));
+    return run_suite(NULL, argc, argv);
 }

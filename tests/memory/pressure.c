@@ -27,7 +27,7 @@ static void stream_through(size_t card_bytes)
     assert_in_range(peak_on_card(), 1, card_bytes);
 }
 
-TEST_ON_BOTH(a_map_streams_through_a_small_card)
+CASE(a_map_streams_through_a_small_card)
 {
     struct dbl_config machine = rig_machine();
 
@@ -37,13 +37,13 @@ TEST_ON_BOTH(a_map_streams_through_a_small_card)
     stream_through(machine.device_bytes);
 }
 
-TEST_ON_BOTH(a_map_streams_through_the_device_limit)
+CASE(a_map_streams_through_the_device_limit)
 {
     set_option("UMPOOL_DEVICE_LIMIT", "4M");
     stream_through(4 * MIB);
 }
 
-TEST_ON_BOTH(a_stream_makes_room_within_the_limit)
+CASE(a_stream_makes_room_within_the_limit)
 {
     set_option("UMPOOL_DEVICE_LIMIT", "7M");
 
@@ -58,7 +58,7 @@ TEST_ON_BOTH(a_stream_makes_room_within_the_limit)
     assert_in_range(peak_on_card(), 6 * MIB, 7 * MIB);
 }
 
-TEST_ON_BOTH(a_for_each_maps_only_what_does_not_fit)
+CASE(a_for_each_maps_only_what_does_not_fit)
 {
     set_option("UMPOOL_DEVICE_LIMIT", "8M");
 
@@ -77,7 +77,7 @@ TEST_ON_BOTH(a_for_each_maps_only_what_does_not_fit)
     assert_cells(small, 5);
 }
 
-TEST_ON_BOTH(pools_of_one_launch_do_not_evict_each_other)
+CASE(pools_of_one_launch_do_not_evict_each_other)
 {
     set_option("UMPOOL_DEVICE_LIMIT", "7M");
 
@@ -117,18 +117,18 @@ static void launch_in_order(const char *order, const char *gone)
     assert_in_range(peak_on_card(), 6 * MIB, 7 * MIB);
 }
 
-TEST_ON_BOTH(the_least_recently_used_pool_is_evicted)
+CASE(the_least_recently_used_pool_is_evicted)
 {
     launch_in_order("abcadbac", "....bc.d");
 }
 
-TEST_ON_BOTH(a_resident_pool_is_evicted_last)
+CASE(a_resident_pool_is_evicted_last)
 {
     set_option("UMPOOL_POLICY", "a=resident");
     launch_in_order("abcdbc", "...bcd");
 }
 
-TEST_ON_BOTH(a_pool_in_a_bracket_is_not_evicted)
+CASE(a_pool_in_a_bracket_is_not_evicted)
 {
     set_option("UMPOOL_DEVICE_LIMIT", "7M");
 
@@ -145,7 +145,7 @@ TEST_ON_BOTH(a_pool_in_a_bracket_is_not_evicted)
     assert_cells(other, 2);
 }
 
-TEST_ON("mirror", the_mirror_never_passes_the_limit)
+CASE(the_mirror_never_passes_the_limit)
 {
     static const char *const policies[] = { "auto", "prefetch", "resident", "stream" };
     struct ump_pool *pools[COUNT_OF(policies)];
@@ -179,7 +179,7 @@ TEST_ON("mirror", the_mirror_never_passes_the_limit)
     assert_true(evictions > 0 && streamed > 0);
 }
 
-TEST_ON("managed", managed_reservations_stay_within_free_memory)
+CASE(managed_reservations_stay_within_free_memory)
 {
     set_option("UMPOOL_BACKEND", NULL);
 
@@ -193,7 +193,7 @@ TEST_ON("managed", managed_reservations_stay_within_free_memory)
     assert_string_equal(stats_of(open_empty("third", NULL, 150 * MIB)).backend, "managed");
 }
 
-TEST_ON("managed", memory_that_others_hold_is_not_free)
+CASE(memory_that_others_hold_is_not_free)
 {
     void *taken;
 
@@ -203,7 +203,7 @@ TEST_ON("managed", memory_that_others_hold_is_not_free)
     assert_cuda(cudaFree(taken));
 }
 
-TEST_ON("managed", a_default_reservation_is_an_eighth_of_the_card)
+CASE(a_default_reservation_is_an_eighth_of_the_card)
 {
     const struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
 
@@ -211,9 +211,23 @@ TEST_ON("managed", a_default_reservation_is_an_eighth_of_the_card)
                      rig_machine().device_bytes / 8 / sizeof(struct cell));
 }
 
-TEST_ON("managed", oversubscription_lifts_the_rule)
+CASE(oversubscription_lifts_the_rule)
 {
     set_option("UMPOOL_OVERSUBSCRIBE", "1");
     for (int i = 0; i < 2; i++)
         assert_string_equal(stats_of(open_empty("cells", NULL, 300 * MIB)).backend, "managed");
 }
+
+CASE_FILE("pressure", ONLY_IF(on_mirror_or_managed, a_map_streams_through_a_small_card),
+          ONLY_IF(on_mirror_or_managed, a_map_streams_through_the_device_limit),
+          ONLY_IF(on_mirror_or_managed, a_stream_makes_room_within_the_limit),
+          ONLY_IF(on_mirror_or_managed, a_for_each_maps_only_what_does_not_fit),
+          ONLY_IF(on_mirror_or_managed, pools_of_one_launch_do_not_evict_each_other),
+          ONLY_IF(on_mirror_or_managed, the_least_recently_used_pool_is_evicted),
+          ONLY_IF(on_mirror_or_managed, a_resident_pool_is_evicted_last),
+          ONLY_IF(on_mirror_or_managed, a_pool_in_a_bracket_is_not_evicted),
+          ONLY_IF(on_mirror, the_mirror_never_passes_the_limit),
+          ONLY_IF(on_managed, managed_reservations_stay_within_free_memory),
+          ONLY_IF(on_managed, memory_that_others_hold_is_not_free),
+          ONLY_IF(on_managed, a_default_reservation_is_an_eighth_of_the_card),
+          ONLY_IF(on_managed, oversubscription_lifts_the_rule))

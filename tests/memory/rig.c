@@ -1,41 +1,18 @@
 #include "rig.h"
 
-#include <stdio.h>
 #include <string.h>
 
-struct entry {
-    char name[128];
-    const char *backend;
-    void (*run)(void);
-    const void *row;
-};
-
-static struct entry entries[256];
-static size_t entry_count;
-static const struct entry *running;
+static const struct setting *running;
 static bool wreck_expected;
 
-void rig_add(const char *name, const char *backend, void (*run)(void), const void *row)
+bool on_auto(const struct setting *setting)
 {
-    if (entry_count == COUNT_OF(entries)) {
-        fprintf(stderr, "%s: no room for %s\n", __FILE__, name);
-        abort();
-    }
-
-    struct entry *entry = &entries[entry_count++];
-
-    *entry = (struct entry){ .backend = backend, .run = run, .row = row };
-    snprintf(entry->name, sizeof entry->name, "%s/%s", name, backend);
-}
-
-const void *rig_row(void)
-{
-    return running->row;
+    return uses_backend(setting, "auto");
 }
 
 bool rig_is_managed(void)
 {
-    return !strcmp(running->backend, "managed");
+    return on_managed(running);
 }
 
 struct dbl_config rig_machine(void)
@@ -79,27 +56,35 @@ void rig_restart(const struct dbl_config *machine)
     begin(machine);
 }
 
-static void run_entry(void **state)
+static void run_one(const struct test_case *test_case, const struct setting *setting)
 {
     const struct dbl_config machine = rig_machine();
 
-    running = *state;
-    if (rig_is_managed() && !UMP_HAVE_MANAGED)
-        skip();
+    running = setting;
     begin(&machine);
-    running->run();
+    test_case->run(setting);
     end();
 }
 
+static bool is_built(const char *backend)
+{
+    return UMP_HAVE_MANAGED || strcmp(backend, "managed");
+}
+
+static const struct setting settings[] = {
+    { .name = "managed", .backend = "managed" },
+    { .name = "mirror", .backend = "mirror" },
+    { .name = "auto", .backend = "auto" },
+    { .name = "host", .backend = "host" },
+};
+
 int main(int argc, char **argv)
 {
-    static struct CMUnitTest tests[COUNT_OF(entries)];
+    const struct suite suite = { .settings = settings,
+                                 .setting_count = COUNT_OF(settings),
+                                 .offers = is_built,
+                                 .run = run_one,
+                                 .tear_down = fixture_abandon };
 
-    for (size_t i = 0; i < entry_count; i++)
-        tests[i] = (struct CMUnitTest){ .name = entries[i].name,
-                                        .test_func = run_entry,
-                                        .teardown_func = fixture_abandon,
-                                        .initial_state = &entries[i] };
-    select_tests(argc, argv);
-    return _cmocka_run_group_tests("on the double", tests, entry_count, NULL, NULL) != 0;
+    return run_suite(&suite, argc, argv);
 }

@@ -13,29 +13,10 @@
 /* Of managed memory. Large, as each fault costs a signal. */
 #define PAGE (64 * KIB)
 
-/* Adds a test that runs with UMPOOL_BACKEND=backend. Only a managed build runs managed ones. */
-void rig_add(const char *name, const char *backend, void (*run)(void), const void *row);
+/* A case runs with UMPOOL_BACKEND=managed, mirror, host or auto, as its ONLY_IF allows. */
+bool on_auto(const struct setting *setting);
 
-/* What the running test was added with. */
-const void *rig_row(void);
 bool rig_is_managed(void);
-
-#define TEST_ON(backend, name)                                \
-    static void name(void);                                   \
-    __attribute__((constructor)) static void add_##name(void) \
-    {                                                         \
-        rig_add(#name, backend, name, NULL);                  \
-    }                                                         \
-    static void name(void)
-
-#define TEST_ON_BOTH(name)                                    \
-    static void name(void);                                   \
-    __attribute__((constructor)) static void add_##name(void) \
-    {                                                         \
-        rig_add(#name, "managed", name, NULL);                \
-        rig_add(#name, "mirror", name, NULL);                 \
-    }                                                         \
-    static void name(void)
 
 /* The machine that a test starts with: one 256 MiB card. Pass a changed one to dbl_reset. */
 struct dbl_config rig_machine(void);

@@ -13,7 +13,7 @@ static ump_status load(struct ump_pool *pool)
     return ump_load("cells", &(struct ump_item)UMP_ITEM_POOL("cells", pool), 1);
 }
 
-TEST_ON_BOTH(a_saved_pool_outlives_a_fault)
+CASE(a_saved_pool_outlives_a_fault)
 {
     const struct dbl_config machine = rig_machine();
     struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
@@ -43,3 +43,5 @@ TEST_ON_BOTH(a_saved_pool_outlives_a_fault)
     assert_cells(pool, 2);
     assert_int_equal(remove_folder(NULL), 0);
 }
+
+CASE_FILE("saving", ONLY_IF(on_mirror_or_managed, a_saved_pool_outlives_a_fault))

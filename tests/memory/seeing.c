@@ -1,7 +1,7 @@
 /* UMPOOL_STATS, UMPOOL_TRACE and UMPOOL_CHECK, each in a child that runs to its end. */
-#include "json.h"
 #include "rig.h"
 
+#include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -73,7 +73,7 @@ static void use_three_pools(void)
     assert_ok(pool_close(restless));
 }
 
-TEST_ON_BOTH(the_statistics_are_printed_at_exit)
+CASE(the_statistics_are_printed_at_exit)
 {
     char words[7][16];
 
@@ -117,7 +117,7 @@ static void waste_in_three_ways(void)
         assert_ok(add(pools[i < 12 ? i % 2 : 2 + i % 2], 1));
 }
 
-TEST_ON_BOTH(each_kind_of_waste_gets_its_advice)
+CASE(each_kind_of_waste_gets_its_advice)
 {
     set_option("UMPOOL_STATS", "1");
     set_option("UMPOOL_DEVICE_LIMIT", "7M");
@@ -128,6 +128,20 @@ TEST_ON_BOTH(each_kind_of_waste_gets_its_advice)
     assert_printed("advice: ", 4);
 }
 
+/* How many members, at any depth, have that key and that string. */
+static size_t count_members(json_t *parent, const char *key, const char *text)
+{
+    const char *name, *own = json_string_value(json_object_get(parent, key));
+    size_t count = own && !strcmp(own, text), index;
+    json_t *child;
+
+    json_object_foreach (parent, name, child)
+        count += count_members(child, key, text);
+    json_array_foreach (parent, index, child)
+        count += count_members(child, key, text);
+    return count;
+}
+
 static void stream_a_hostile_name(void)
 {
     struct ump_pool *pool = open_cells(HOSTILE, "stream", 4 * MIB);
@@ -136,7 +150,7 @@ static void stream_a_hostile_name(void)
     assert_cells(pool, 1);
 }
 
-TEST_ON_BOTH(the_trace_is_json_whatever_a_pool_is_called)
+CASE(the_trace_is_json_whatever_a_pool_is_called)
 {
     FILE *trace = tmpfile();
     char path[64];
@@ -147,17 +161,22 @@ TEST_ON_BOTH(the_trace_is_json_whatever_a_pool_is_called)
     assert_int_equal(run_child(stream_a_hostile_name), 0);
     read_output(trace);
 
+    json_error_t error;
+    json_t *events = json_loads(output, JSON_REJECT_DUPLICATES, &error);
+
+    require(events, "the trace is no JSON: line %d: %s", error.line, error.text);
     /* Four chunks and the bitmap. A move shows twice: when it is queued, and when it runs. */
     assert_printed("{\"traceEvents\":[", 1);
-    assert_int_equal(json_count(output, "cat", "launch"), 1);
-    assert_int_equal(json_count(output, "cat", "kernel"), 4);
-    assert_int_equal(json_count(output, "name", "to device"), 2 * 5);
-    assert_int_equal(json_count(output, "name", "to host"), 2 * 4);
-    assert_int_equal(json_count(output, "name", "GPU 0: chunks in"), 1);
-    assert_int_equal(json_count(output, "pool", HOSTILE), json_count(output, "ph", "X"));
+    assert_int_equal(count_members(events, "cat", "launch"), 1);
+    assert_int_equal(count_members(events, "cat", "kernel"), 4);
+    assert_int_equal(count_members(events, "name", "to device"), 2 * 5);
+    assert_int_equal(count_members(events, "name", "to host"), 2 * 4);
+    assert_int_equal(count_members(events, "name", "GPU 0: chunks in"), 1);
+    assert_int_equal(count_members(events, "pool", HOSTILE), count_members(events, "ph", "X"));
+    json_decref(events);
 }
 
-TEST_ON("auto", a_trace_that_cannot_be_written_is_refused)
+CASE(a_trace_that_cannot_be_written_is_refused)
 {
     struct ump_system_info info;
 
@@ -204,13 +223,20 @@ static void check_names_bad_pointers(void)
     assert_printed("pool 'cells', ref 78: written through a pointer that is const", 1);
 }
 
-TEST_ON("auto", check_names_bad_pointers_with_a_gpu)
+CASE(check_names_bad_pointers_with_a_gpu)
 {
     check_names_bad_pointers();
     assert_string_equal(stats_of(open_empty("cells", NULL, MIB)).backend, "mirror");
 }
 
-TEST_ON("host", check_names_bad_pointers_without_a_gpu)
+CASE(check_names_bad_pointers_without_a_gpu)
 {
     check_names_bad_pointers();
 }
+
+CASE_FILE("seeing", ONLY_IF(on_mirror_or_managed, the_statistics_are_printed_at_exit),
+          ONLY_IF(on_mirror_or_managed, each_kind_of_waste_gets_its_advice),
+          ONLY_IF(on_mirror_or_managed, the_trace_is_json_whatever_a_pool_is_called),
+          ONLY_IF(on_auto, a_trace_that_cannot_be_written_is_refused),
+          ONLY_IF(on_auto, check_names_bad_pointers_with_a_gpu),
+          ONLY_IF(on_host, check_names_bad_pointers_without_a_gpu))

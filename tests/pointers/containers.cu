@@ -43,13 +43,11 @@ __global__ void read_rows(const ump::vector<int> *rows, unsigned *digests)
         digests[blockIdx.x] = fold(digests[blockIdx.x], value);
 }
 
-/* It comes before any object with a destructor, since a skip is a longjmp. */
-void need_gpu()
+bool has_gpu(const char *)
 {
     int devices = 0;
 
-    if (cudaGetDeviceCount(&devices) != cudaSuccess || !devices)
-        skip();
+    return cudaGetDeviceCount(&devices) == cudaSuccess && devices;
 }
 
 void require_reachable(const void *block)
@@ -66,10 +64,8 @@ void finish_kernel()
     assert_int_equal(cudaDeviceSynchronize(), cudaSuccess);
 }
 
-void a_kernel_reads_a_list(void **)
+CASE(a_kernel_reads_a_list)
 {
-    need_gpu();
-
     auto in_heap = std::allocate_shared<ump::list<particle>>(ump::allocator<char>());
     ump::vector<unsigned> digests(2);
     unsigned expected = 0;
@@ -92,10 +88,8 @@ void a_kernel_reads_a_list(void **)
     assert_int_equal(digests[1], expected);
 }
 
-void a_kernel_reads_nested_vectors(void **)
+CASE(a_kernel_reads_nested_vectors)
 {
-    need_gpu();
-
     ump::vector<ump::vector<int>> rows(500);
     ump::vector<unsigned> digests(rows.size()), expected(rows.size());
 
@@ -113,13 +107,12 @@ void a_kernel_reads_nested_vectors(void **)
 
 } // namespace
 
+CASE_FILE("containers", ALWAYS(a_kernel_reads_a_list), ALWAYS(a_kernel_reads_nested_vectors))
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_kernel_reads_a_list),
-        cmocka_unit_test(a_kernel_reads_nested_vectors),
-    };
+    struct suite suite = {};
 
-    select_tests(argc, argv);
-    return cmocka_run_group_tests_name("containers", tests, NULL, NULL) != 0;
+    suite.offers = has_gpu;
+    return run_suite(&suite, argc, argv);
 }

@@ -52,7 +52,7 @@ static void close_and_free(size_t count)
     nodes_free(nodes, count);
 }
 
-TEST(values_and_order_come_back_in_every_shape)
+CASE(values_and_order_come_back_in_every_shape)
 {
     uint64_t seed = 1;
     struct chain chain;
@@ -88,7 +88,7 @@ TEST(values_and_order_come_back_in_every_shape)
     }
 }
 
-TEST(every_shape_empties_and_fills)
+CASE(every_shape_empties_and_fills)
 {
     struct chain chain;
 
@@ -110,7 +110,7 @@ TEST(every_shape_empties_and_fills)
     }
 }
 
-TEST(unlinked_and_freed_originals_stay_with_the_caller)
+CASE(unlinked_and_freed_originals_stay_with_the_caller)
 {
     struct chain chain;
 
@@ -138,7 +138,7 @@ static void expect_refusal(struct chain *chain, ump_status status, const char *t
         assert_int_equal(nodes[i]->value, i);
 }
 
-TEST(a_refused_export_loses_nothing)
+CASE(a_refused_export_loses_nothing)
 {
     struct chain chain;
     struct ump_view view;
@@ -162,7 +162,7 @@ TEST(a_refused_export_loses_nothing)
     close_and_free(3);
 }
 
-TEST(a_change_by_the_host_alone_is_kept)
+CASE(a_change_by_the_host_alone_is_kept)
 {
     struct chain chain;
 
@@ -184,7 +184,7 @@ TEST(a_change_by_the_host_alone_is_kept)
     }
 }
 
-TEST(a_change_by_both_sides_is_refused)
+CASE(a_change_by_both_sides_is_refused)
 {
     struct chain chain;
 
@@ -199,7 +199,7 @@ TEST(a_change_by_both_sides_is_refused)
     close_and_free(3);
 }
 
-TEST(a_new_node_never_gets_a_freed_original)
+CASE(a_new_node_never_gets_a_freed_original)
 {
     struct chain chain;
     ump_ref ref;
@@ -223,7 +223,7 @@ TEST(a_new_node_never_gets_a_freed_original)
     }
 }
 
-TEST(a_failed_allocation_is_undone)
+CASE(a_failed_allocation_is_undone)
 {
     struct chain chain;
 
@@ -247,7 +247,7 @@ TEST(a_failed_allocation_is_undone)
     close_and_free(5);
 }
 
-TEST(the_systems_tailq_still_works_afterwards)
+CASE(the_systems_tailq_still_works_afterwards)
 {
     struct job {
         int id;
@@ -274,7 +274,7 @@ TEST(the_systems_tailq_still_works_afterwards)
     assert_ptr_equal(TAILQ_PREV(&jobs[0], jobs, entry), &jobs[2]);
 }
 
-TEST(the_config_is_used_and_checked)
+CASE(the_config_is_used_and_checked)
 {
     struct ump_pool_config config = UMP_POOL_CONFIG_UNLINKED(struct node);
     struct chain chain;
@@ -296,7 +296,7 @@ TEST(the_config_is_used_and_checked)
     close_and_free(3);
 }
 
-TEST(an_import_cannot_be_compacted)
+CASE(an_import_cannot_be_compacted)
 {
     struct chain chain;
 
@@ -307,22 +307,17 @@ TEST(an_import_cannot_be_compacted)
     close_and_free(3);
 }
 
+CASE_FILE("copying", ALWAYS(values_and_order_come_back_in_every_shape),
+          ALWAYS(every_shape_empties_and_fills),
+          ALWAYS(unlinked_and_freed_originals_stay_with_the_caller),
+          ALWAYS(a_refused_export_loses_nothing), ALWAYS(a_change_by_the_host_alone_is_kept),
+          ALWAYS(a_change_by_both_sides_is_refused), ALWAYS(a_new_node_never_gets_a_freed_original),
+          ALWAYS(a_failed_allocation_is_undone), ALWAYS(the_systems_tailq_still_works_afterwards),
+          ALWAYS(the_config_is_used_and_checked), ALWAYS(an_import_cannot_be_compacted))
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        ENTRY(values_and_order_come_back_in_every_shape),
-        ENTRY(every_shape_empties_and_fills),
-        ENTRY(unlinked_and_freed_originals_stay_with_the_caller),
-        ENTRY(a_refused_export_loses_nothing),
-        ENTRY(a_change_by_the_host_alone_is_kept),
-        ENTRY(a_change_by_both_sides_is_refused),
-        ENTRY(a_new_node_never_gets_a_freed_original),
-        ENTRY(a_failed_allocation_is_undone),
-        ENTRY(the_systems_tailq_still_works_afterwards),
-        ENTRY(the_config_is_used_and_checked),
-        ENTRY(an_import_cannot_be_compacted),
-    };
+    const struct suite suite = { .set_up = begin, .tear_down = end };
 
-    select_tests(argc, argv);
-    return cmocka_run_group_tests_name("copying", tests, NULL, NULL) != 0;
+    return run_suite(&suite, argc, argv);
 }

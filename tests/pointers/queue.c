@@ -2,11 +2,10 @@
 #include "queue_model.h"
 #include "tests/support/fixture.h"
 
-static void random_operations_match(void **state)
+CASE(random_operations_match)
 {
     unsigned tried[OP_KINDS] = { 0 };
 
-    (void)state;
     fixture_begin("host");
     for (uint64_t trial = 0; trial < 20; trial++) {
         struct ump_pool_config config = UMP_POOL_CONFIG_UNLINKED(struct member);
@@ -35,13 +34,12 @@ static void random_operations_match(void **state)
     fixture_end();
 }
 
-static void a_queue_is_a_list_of_the_pool(void **state)
+CASE(a_queue_is_a_list_of_the_pool)
 {
     struct ump_pool_config config = UMP_POOL_CONFIG(struct member, in_queue.next);
     struct queue queue[2] = { UMP_TAILQ_HEAD_INITIALIZER(queue[0]) }, *once = queue;
     struct ump_view view;
 
-    (void)state;
     fixture_begin("host");
     config.back_link = offsetof(struct member, in_queue.previous);
 
@@ -58,13 +56,11 @@ static void a_queue_is_a_list_of_the_pool(void **state)
     fixture_end();
 }
 
+CASE_FILE("queue", ALWAYS(random_operations_match), ALWAYS(a_queue_is_a_list_of_the_pool))
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(random_operations_match, fixture_abandon),
-        cmocka_unit_test_teardown(a_queue_is_a_list_of_the_pool, fixture_abandon),
-    };
+    const struct suite suite = { .tear_down = fixture_abandon };
 
-    select_tests(argc, argv);
-    return cmocka_run_group_tests_name("queue", tests, NULL, NULL) != 0;
+    return run_suite(&suite, argc, argv);
 }

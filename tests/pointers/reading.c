@@ -7,7 +7,7 @@ static struct node *nodes[MANY];
 static void **found;
 static size_t count;
 
-TEST(every_shape_is_gathered_in_order)
+CASE(every_shape_is_gathered_in_order)
 {
     static const size_t lengths[] = { 0, 1, 2, 3, MANY };
     struct chain chain;
@@ -29,7 +29,7 @@ TEST(every_shape_is_gathered_in_order)
     nodes_free(nodes, MANY);
 }
 
-TEST(the_first_link_out_of_the_heap_is_named)
+CASE(the_first_link_out_of_the_heap_is_named)
 {
     struct node outside[2];
     struct chain chain;
@@ -59,7 +59,7 @@ TEST(the_first_link_out_of_the_heap_is_named)
     nodes_free(nodes, 5);
 }
 
-TEST(every_cycle_is_found_where_it_closes)
+CASE(every_cycle_is_found_where_it_closes)
 {
     static const enum shape shapes[] = { SINGLE, RING, GLOBAL_SENTINEL };
     struct ump_import import;
@@ -86,7 +86,7 @@ TEST(every_cycle_is_found_where_it_closes)
     nodes_free(nodes, 34);
 }
 
-TEST(damaged_links_are_named)
+CASE(damaged_links_are_named)
 {
     struct chain chain;
 
@@ -110,7 +110,7 @@ TEST(damaged_links_are_named)
     (chain_link(&chain, RING, NULL, 0), chain.list.field = (value), \
      assert_fails(ump_pointers_gather(&chain.list, &found, &count), UMP_ERR_INVALID, text))
 
-TEST(bad_descriptions_are_refused)
+CASE(bad_descriptions_are_refused)
 {
     struct chain chain;
 
@@ -131,14 +131,14 @@ TEST(bad_descriptions_are_refused)
     assert_fails(ump_pointers_gather(&chain.list, NULL, &count), UMP_ERR_INVALID, "NULL");
 }
 
+CASE_FILE("reading", ALWAYS(every_shape_is_gathered_in_order),
+          ALWAYS(the_first_link_out_of_the_heap_is_named),
+          ALWAYS(every_cycle_is_found_where_it_closes), ALWAYS(damaged_links_are_named),
+          ALWAYS(bad_descriptions_are_refused))
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        ENTRY(every_shape_is_gathered_in_order),     ENTRY(the_first_link_out_of_the_heap_is_named),
-        ENTRY(every_cycle_is_found_where_it_closes), ENTRY(damaged_links_are_named),
-        ENTRY(bad_descriptions_are_refused),
-    };
+    const struct suite suite = { .set_up = begin, .tear_down = end };
 
-    select_tests(argc, argv);
-    return cmocka_run_group_tests_name("reading", tests, NULL, NULL) != 0;
+    return run_suite(&suite, argc, argv);
 }

@@ -6,9 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
-#define ENTRY(name) cmocka_unit_test_setup_teardown(name, begin, end)
-
 static inline int begin(void **state __attribute__((unused)))
 {
     fixture_begin("host");

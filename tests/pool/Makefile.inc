@@ -13,7 +13,7 @@ EXTRA_DIST += tests/pool/types.sh tests/pool/elements.c tests/pool/helpers.c
 ## A pool of more than 2^31 nodes. It needs tens of GiB, so only `make check-huge` runs it.
 check_PROGRAMS += tests/huge-pool
 tests_huge_pool_SOURCES = tests/pool/huge.c tests/pool/huge.h tests/support/check.c
-tests_huge_pool_LDADD = lib/libumpool.la $(CMOCKA_LIBS)
+tests_huge_pool_LDADD = lib/libumpool.la tests/support/libcases.la
 tests_huge_pool_LDFLAGS = $(PROGRAM_LDFLAGS)
 if HAVE_CUDA
 tests_huge_pool_LDADD += tests/pool/huge_kernels.nv.o $(CUDART_LIBS)
@@ -48,7 +48,7 @@ check_PROGRAMS += tests/model-double
 TESTS += tests/model-double
 tests_model_double_SOURCES = $(model_sources) tests/pool/model/beads_kernels.c tests/pool/model/profiles.c \
 	tests/support/machine_double.c
-tests_model_double_LDADD = tests/fake_cuda/libumpool-double.la $(CMOCKA_LIBS)
+tests_model_double_LDADD = tests/fake_cuda/libumpool-double.la tests/support/libcases.la
 tests_model_double_LDFLAGS = -no-install
 else
 tests_model_real_SOURCES += tests/pool/model/beads_kernels.c

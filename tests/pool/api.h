@@ -4,19 +4,6 @@
 #include "kernels.h"
 #include "tests/support/fixture.h"
 
-struct api_test {
-    const char *name;
-    void (*run)(void);
-};
-
-/* clang-format off */
-#define NAMED(run) { #run, run }
-/* clang-format on */
-
-/* Each ends with a NULL name. */
-extern const struct api_test bad_config_tests[], bad_use_tests[], option_tests[], slot_tests[],
-    list_tests[], field_tests[], inline_tests[];
-
 /* An empty pool of cells, named "cells". */
 struct ump_pool *open_cells(uint64_t max_nodes, bool back_link);
 

@@ -31,23 +31,23 @@ static void assert_rejected(struct ump_pool_config config, ump_status status, co
         assert_rejected(changed, UMP_ERR_INVALID, cause); \
     } while (0)
 
-static void a_node_size_of_zero(void)
+CASE(a_node_size_of_zero)
 {
     assert_invalid(node_size, 0, "size");
 }
 
-static void a_misaligned_node_size(void)
+CASE(a_misaligned_node_size)
 {
     assert_invalid(node_size, 20, "align");
 }
 
-static void an_alignment_that_is_no_power_of_two(void)
+CASE(an_alignment_that_is_no_power_of_two)
 {
     assert_invalid(node_align, 0, "align");
     assert_invalid(node_align, 12, "align");
 }
 
-static void a_link_outside_the_node(void)
+CASE(a_link_outside_the_node)
 {
     assert_invalid(link, sizeof(struct cell), "link");
     assert_invalid(link, sizeof(struct cell) - 2, "link");
@@ -56,13 +56,13 @@ static void a_link_outside_the_node(void)
     assert_invalid(back_link, sizeof(struct cell), "link");
 }
 
-static void a_misaligned_or_shared_link(void)
+CASE(a_misaligned_or_shared_link)
 {
     assert_invalid(link, 2, "link");
     assert_invalid(back_link, offsetof(struct cell, next), "link");
 }
 
-static void sizes_that_overflow(void)
+CASE(sizes_that_overflow)
 {
     assert_invalid(node_size, SIZE_MAX - 7, "size");
     assert_invalid(node_size, ((size_t)1 << 32) + 16, "size");
@@ -71,7 +71,7 @@ static void sizes_that_overflow(void)
     assert_invalid(max_nodes, UINT64_MAX, "nodes");
 }
 
-static void more_than_the_address_space(void)
+CASE(more_than_the_address_space)
 {
     struct ump_pool_config config = good_config();
 
@@ -80,7 +80,7 @@ static void more_than_the_address_space(void)
     assert_rejected(config, UMP_ERR_INVALID, "address space");
 }
 
-static void unknown_names_in_the_config(void)
+CASE(unknown_names_in_the_config)
 {
     struct ump_pool_config config = good_config();
 
@@ -91,7 +91,7 @@ static void unknown_names_in_the_config(void)
     assert_rejected(config, UMP_ERR_OPTION, "abacus");
 }
 
-static void a_config_that_was_not_initialised(void)
+CASE(a_config_that_was_not_initialised)
 {
     const struct ump_pool_config zeros = { 0 }, good = good_config();
     struct ump_pool *pool;
@@ -102,7 +102,7 @@ static void a_config_that_was_not_initialised(void)
     assert_ok(ump_pool_destroy(NULL));
 }
 
-static void the_name_is_copied_and_is_no_format(void)
+CASE(the_name_is_copied_and_is_no_format)
 {
     const struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
     char name[] = "100%s %d";
@@ -113,16 +113,8 @@ static void the_name_is_copied_and_is_no_format(void)
     assert_memory_equal(stats_of(pool_open(config, NULL)).name, "pool-", 5);
 }
 
-const struct api_test bad_config_tests[] = {
-    NAMED(a_node_size_of_zero),
-    NAMED(a_misaligned_node_size),
-    NAMED(an_alignment_that_is_no_power_of_two),
-    NAMED(a_link_outside_the_node),
-    NAMED(a_misaligned_or_shared_link),
-    NAMED(sizes_that_overflow),
-    NAMED(more_than_the_address_space),
-    NAMED(unknown_names_in_the_config),
-    NAMED(a_config_that_was_not_initialised),
-    NAMED(the_name_is_copied_and_is_no_format),
-    { NULL, NULL },
-};
+CASE_FILE("bad_config", ALWAYS(a_node_size_of_zero), ALWAYS(a_misaligned_node_size),
+          ALWAYS(an_alignment_that_is_no_power_of_two), ALWAYS(a_link_outside_the_node),
+          ALWAYS(a_misaligned_or_shared_link), ALWAYS(sizes_that_overflow),
+          ALWAYS(more_than_the_address_space), ALWAYS(unknown_names_in_the_config),
+          ALWAYS(a_config_that_was_not_initialised), ALWAYS(the_name_is_copied_and_is_no_format))

@@ -5,7 +5,7 @@
 
 #define CELLS 40
 
-static void a_double_free(void)
+CASE(a_double_free)
 {
     struct ump_pool *pool = open_cells(0, false);
     const struct ump_list list = fill_cells(pool, CELLS);
@@ -17,7 +17,7 @@ static void a_double_free(void)
     assert_cells_intact(pool, list, CELLS);
 }
 
-static void refs_that_are_not_live(void)
+CASE(refs_that_are_not_live)
 {
     static const struct {
         ump_ref ref;
@@ -53,7 +53,7 @@ static void refs_that_are_not_live(void)
     assert_cells_intact(pool, list, CELLS);
 }
 
-static void pointers_to_no_node(void)
+CASE(pointers_to_no_node)
 {
     struct ump_pool *pool = open_cells(100, false);
 
@@ -66,7 +66,7 @@ static void pointers_to_no_node(void)
     assert_logged("cells", "4294967295");
 }
 
-static void checks_catch_a_pointer_to_a_free_node(void)
+CASE(checks_catch_a_pointer_to_a_free_node)
 {
     struct ump_pool *pool;
 
@@ -79,7 +79,7 @@ static void checks_catch_a_pointer_to_a_free_node(void)
     assert_int_equal(UMP_AT(const struct cell, pool, 18)->value, 18);
 }
 
-static void a_full_pool(void)
+CASE(a_full_pool)
 {
     struct ump_pool *pool = open_cells(CELLS, false);
     const struct ump_list list = fill_cells(pool, CELLS);
@@ -91,7 +91,7 @@ static void a_full_pool(void)
     assert_int_equal(ump_alloc(pool), 7);
 }
 
-static void a_full_reservation(void)
+CASE(a_full_reservation)
 {
     struct ump_pool *pool;
     struct ump_list list;
@@ -107,7 +107,7 @@ static void a_full_reservation(void)
     assert_cells_intact(pool, list, most);
 }
 
-static void bad_launches(void)
+CASE(bad_launches)
 {
     struct ump_pool *pool = open_cells(0, false);
     const struct ump_list list = fill_cells(pool, CELLS);
@@ -130,7 +130,7 @@ static void bad_launches(void)
     assert_cells_intact(pool, list, CELLS);
 }
 
-static void a_bracket_needs_a_gpu(void)
+CASE(a_bracket_needs_a_gpu)
 {
     struct ump_pool *pool = open_cells(0, false);
     const struct ump_list list = fill_cells(pool, CELLS);
@@ -142,7 +142,7 @@ static void a_bracket_needs_a_gpu(void)
     assert_cells_intact(pool, list, CELLS);
 }
 
-static void shutdown_while_a_pool_exists(void)
+CASE(shutdown_while_a_pool_exists)
 {
     struct ump_pool *pool = open_cells(0, false);
     const struct ump_list list = fill_cells(pool, CELLS);
@@ -151,7 +151,7 @@ static void shutdown_while_a_pool_exists(void)
     assert_cells_intact(pool, list, CELLS);
 }
 
-static void a_silent_log_still_leaves_the_message(void)
+CASE(a_silent_log_still_leaves_the_message)
 {
     struct ump_pool *pool;
 
@@ -164,16 +164,8 @@ static void a_silent_log_still_leaves_the_message(void)
     assert_non_null(strstr(ump_last_message(), "cells"));
 }
 
-const struct api_test bad_use_tests[] = {
-    NAMED(a_double_free),
-    NAMED(refs_that_are_not_live),
-    NAMED(pointers_to_no_node),
-    NAMED(checks_catch_a_pointer_to_a_free_node),
-    NAMED(a_full_pool),
-    NAMED(a_full_reservation),
-    NAMED(bad_launches),
-    NAMED(a_bracket_needs_a_gpu),
-    NAMED(shutdown_while_a_pool_exists),
-    NAMED(a_silent_log_still_leaves_the_message),
-    { NULL, NULL },
-};
+CASE_FILE("bad_use", ALWAYS(a_double_free), ALWAYS(refs_that_are_not_live),
+          ALWAYS(pointers_to_no_node), ALWAYS(checks_catch_a_pointer_to_a_free_node),
+          ALWAYS(a_full_pool), ALWAYS(a_full_reservation), ALWAYS(bad_launches),
+          ALWAYS(a_bracket_needs_a_gpu), ALWAYS(shutdown_while_a_pool_exists),
+          ALWAYS(a_silent_log_still_leaves_the_message))

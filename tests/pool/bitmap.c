@@ -8,23 +8,26 @@
 #define TAKEN 300000u
 #define OTHER_CURSOR 7
 
+static struct ump_slots shared;
+
 static int set_up(void **state)
 {
-    static struct ump_slots slots;
+    struct ump_slots *slots = &shared;
     uint32_t *live = calloc(1, ump_slots_bitmap_bytes(NODES));
 
-    assert_true(live && ump_slots_init(&slots, live, NODES, 8));
+    assert_true(live && ump_slots_init(slots, live, NODES, 8));
     for (ump_ref ref = 1; ref <= TAKEN; ref++)
-        assert_int_equal(ump_slots_take_slow(&slots), ref);
-    slots.cursors_used = OTHER_CURSOR + 1;
-    *state = &slots;
+        assert_int_equal(ump_slots_take_slow(slots), ref);
+    slots->cursors_used = OTHER_CURSOR + 1;
+    (void)state;
     return 0;
 }
 
 static int tear_down(void **state)
 {
-    struct ump_slots *slots = *state;
+    struct ump_slots *slots = &shared;
 
+    (void)state;
     ump_slots_release(slots);
     free(slots->live);
     return 0;
@@ -43,33 +46,33 @@ static void check_child(struct ump_slots *slots, uint32_t vacant)
     assert_false(slots->cursors[OTHER_CURSOR].busy);
 }
 
-static void a_cursor_has_spare_slots_but_no_word_yet(void **state)
+CASE(a_cursor_has_spare_slots_but_no_word_yet)
 {
-    struct ump_slots *slots = *state;
+    struct ump_slots *slots = &shared;
 
     slots->cursors[OTHER_CURSOR].spare = ~3u;
     check_child(slots, NODES - TAKEN);
 }
 
-static void a_cursor_is_changing_a_word(void **state)
+CASE(a_cursor_is_changing_a_word)
 {
-    struct ump_slots *slots = *state;
+    struct ump_slots *slots = &shared;
 
     slots->cursors[OTHER_CURSOR].busy = true;
     check_child(slots, NODES - TAKEN);
 }
 
-static void a_free_has_not_reopened_its_line(void **state)
+CASE(a_free_has_not_reopened_its_line)
 {
-    struct ump_slots *slots = *state;
+    struct ump_slots *slots = &shared;
 
     slots->live[1] &= ~1u;
     check_child(slots, NODES - TAKEN + 1);
 }
 
-static void a_run_is_claimed_beyond_the_mark(void **state)
+CASE(a_run_is_claimed_beyond_the_mark)
 {
-    struct ump_slots *slots = *state;
+    struct ump_slots *slots = &shared;
     const uint32_t first = slots->mark >> slots->line_shift;
 
     for (uint32_t line = first; line < first + (slots->longest_run >> slots->line_shift); line++)
@@ -77,15 +80,13 @@ static void a_run_is_claimed_beyond_the_mark(void **state)
     check_child(slots, NODES - TAKEN);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_cursor_has_spare_slots_but_no_word_yet, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_cursor_is_changing_a_word, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_free_has_not_reopened_its_line, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_run_is_claimed_beyond_the_mark, set_up, tear_down),
-    };
+CASE_FILE("bitmap", ALWAYS(a_cursor_has_spare_slots_but_no_word_yet),
+          ALWAYS(a_cursor_is_changing_a_word), ALWAYS(a_free_has_not_reopened_its_line),
+          ALWAYS(a_run_is_claimed_beyond_the_mark))
 
-    return cmocka_run_group_tests_name("slots", tests, NULL, NULL) != 0;
+int main(int argc, char **argv)
+{
+    const struct suite suite = { .set_up = set_up, .tear_down = tear_down };
+
+    return run_suite(&suite, argc, argv);
 }

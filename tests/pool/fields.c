@@ -38,7 +38,7 @@ static struct ump_pool *open_mixtures(void)
     return pool;
 }
 
-static void fields_know_their_types(void)
+CASE(fields_know_their_types)
 {
     assert_field(i32, UMP_INT32);
     assert_field(u32, UMP_UINT32);
@@ -49,7 +49,7 @@ static void fields_know_their_types(void)
     assert_field(ref, UMP_UINT32);
 }
 
-static void sums_go_beyond_the_range_of_the_field(void)
+CASE(sums_go_beyond_the_range_of_the_field)
 {
     struct ump_pool *pool = open_mixtures();
 
@@ -60,7 +60,7 @@ static void sums_go_beyond_the_range_of_the_field(void)
     assert_true(sum_of(pool, UMP_FIELD(struct mixture, f32[2])) == 0x1p129);
 }
 
-static void fields_that_cannot_be_summed(void)
+CASE(fields_that_cannot_be_summed)
 {
     const struct ump_field bad[] = {
         UMP_FIELD(struct mixture, narrow),     UMP_FIELD(struct mixture, flag),
@@ -75,9 +75,5 @@ static void fields_that_cannot_be_summed(void)
         assert_refused(ump_sum(pool, bad[i], &sum), UMP_ERR_INVALID, "mixtures", "field");
 }
 
-const struct api_test field_tests[] = {
-    NAMED(fields_know_their_types),
-    NAMED(sums_go_beyond_the_range_of_the_field),
-    NAMED(fields_that_cannot_be_summed),
-    { NULL, NULL },
-};
+CASE_FILE("fields", ALWAYS(fields_know_their_types), ALWAYS(sums_go_beyond_the_range_of_the_field),
+          ALWAYS(fields_that_cannot_be_summed))

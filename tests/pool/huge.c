@@ -44,12 +44,11 @@ static void string(int32_t step)
     assert_ok(string_beads(UMP_USES(UMP_UPDATES(pool)), (struct stringing){ step, NODES }));
 }
 
-static void the_limit_is_a_pool_and_one_more_is_not(void **state)
+CASE(the_limit_is_a_pool_and_one_more_is_not)
 {
     struct ump_pool_config config = UMP_POOL_CONFIG(struct bead, next);
     ump_ref ref;
 
-    (void)state;
     config.max_nodes = UMP_MAX_NODES + (uint64_t)1;
     assert_status(ump_pool_create(&config, &pool), UMP_ERR_INVALID);
     config.max_nodes = UMP_MAX_NODES;
@@ -57,11 +56,10 @@ static void the_limit_is_a_pool_and_one_more_is_not(void **state)
     assert_status(ump_alloc_many(pool, UMP_MAX_NODES + (size_t)1, &ref), UMP_ERR_FULL);
 }
 
-static void allocate(void **state)
+CASE(allocate)
 {
     ump_ref refs[AT_A_TIME];
 
-    (void)state;
     for (ump_ref done = 0; done < HALF; done += AT_A_TIME) {
         assert_ok(ump_alloc_many(pool, AT_A_TIME, refs));
         assert_int_equal(refs[AT_A_TIME - 1], done + AT_A_TIME);
@@ -71,16 +69,15 @@ static void allocate(void **state)
     assert_int_equal(count_nodes(), NODES);
 }
 
-static void link_by_a_for_each(void **state)
+CASE(link_by_a_for_each)
 {
-    (void)state;
     string(-1);
     assert_int_equal(link_of(1), UMP_NIL);
     assert_int_equal(link_of(HALF), HALF - 1);
     assert_int_equal(link_of(NODES), NODES - 1);
 }
 
-static void rank_the_whole_list(void **state)
+CASE(rank_the_whole_list)
 {
     static const uint32_t ranks[] = {
         0, 1, ABOVE, 123456789, HALF - 1, HALF, HALF + 77, NODES - 1
@@ -88,7 +85,6 @@ static void rank_the_whole_list(void **state)
     struct ump_list list = { NODES, 1 };
     struct ump_order *order;
 
-    (void)state;
     assert_ok(ump_order_create(UMP_ONE_LIST(pool, &list), &order));
     assert_int_equal(ump_order_length(order), NODES);
     for (size_t i = 0; i < COUNT_OF(ranks); i++) {
@@ -99,20 +95,18 @@ static void rank_the_whole_list(void **state)
 }
 
 /* The links are 0 to NODES - 1, so each top byte below 128 comes 2^24 times. */
-static void map_and_sum(void **state)
+CASE(map_and_sum)
 {
-    (void)state;
     assert_ok(keep_top_byte(pool, 0));
     assert_int_equal(sum_links(), ((uint64_t)128 * 129 / 2 << 24) + (uint64_t)129 * ABOVE);
 }
 
-static void rank_and_walk_a_list_across_the_middle(void **state)
+CASE(rank_and_walk_a_list_across_the_middle)
 {
     struct ump_list list = { HALF - 9, NODES };
     struct ump_order *order;
     ump_ref at = list.head;
 
-    (void)state;
     string(1);
     assert_ok(ump_order_create(UMP_ONE_LIST(pool, &list), &order));
     assert_int_equal(ump_order_length(order), ABOVE + 10);
@@ -124,9 +118,8 @@ static void rank_and_walk_a_list_across_the_middle(void **state)
     assert_int_equal(at, NODES + 1);
 }
 
-static void free_and_allocate_in_kernels(void **state)
+CASE(free_and_allocate_in_kernels)
 {
-    (void)state;
     assert_ok(free_odd(UMP_USES(UMP_FREES(pool)), HALF));
     assert_int_equal(count_nodes(), NODES - ABOVE / 2);
     assert_true(!ump_is_live(pool, HALF + 1) && ump_is_live(pool, HALF + 2));
@@ -137,11 +130,10 @@ static void free_and_allocate_in_kernels(void **state)
     assert_int_equal(link_of(NODES - 1), 7);
 }
 
-static void free_on_the_host(void **state)
+CASE(free_on_the_host)
 {
     struct ump_stats stats;
 
-    (void)state;
     assert_ok(ump_free(pool, HALF + 5));
     assert_status(ump_free(pool, HALF + 5), UMP_ERR_NOT_LIVE);
     assert_int_equal(ump_alloc(pool), HALF + 5);
@@ -155,19 +147,12 @@ static void free_on_the_host(void **state)
     assert_ok(ump_pool_destroy(pool));
 }
 
+CASE_FILE("huge", ALWAYS(the_limit_is_a_pool_and_one_more_is_not), ALWAYS(allocate),
+          ALWAYS(link_by_a_for_each), ALWAYS(rank_the_whole_list), ALWAYS(map_and_sum),
+          ALWAYS(rank_and_walk_a_list_across_the_middle), ALWAYS(free_and_allocate_in_kernels),
+          ALWAYS(free_on_the_host))
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_limit_is_a_pool_and_one_more_is_not),
-        cmocka_unit_test(allocate),
-        cmocka_unit_test(link_by_a_for_each),
-        cmocka_unit_test(rank_the_whole_list),
-        cmocka_unit_test(map_and_sum),
-        cmocka_unit_test(rank_and_walk_a_list_across_the_middle),
-        cmocka_unit_test(free_and_allocate_in_kernels),
-        cmocka_unit_test(free_on_the_host),
-    };
-
-    select_tests(argc, argv);
-    return cmocka_run_group_tests_name("huge", tests, NULL, NULL) != 0;
+    return run_suite(NULL, argc, argv);
 }

@@ -5,7 +5,7 @@
 #include <umpool/queue.h>
 #include <umpool/random.h>
 
-static void atomics_give_the_old_value(void)
+CASE(atomics_give_the_old_value)
 {
     uint32_t word;
 
@@ -18,7 +18,7 @@ static void atomics_give_the_old_value(void)
     assert_int_equal(ump_atomic_load_u32(&word), 2);
 }
 
-static void a_wide_draw_is_two_words_with_the_low_one_first(void)
+CASE(a_wide_draw_is_two_words_with_the_low_one_first)
 {
     struct ump_random wide = ump_random_stream(1, 2), narrow = wide;
     const uint64_t both = ump_random_u64(&wide);
@@ -32,7 +32,7 @@ struct job {
     UMP_TAILQ_ENTRY in_queue;
 };
 
-static void queues_can_be_stepped_through_by_hand(void)
+CASE(queues_can_be_stepped_through_by_hand)
 {
     const struct ump_pool_config config = UMP_POOL_CONFIG_UNLINKED(struct job);
     struct ump_pool *pool = pool_open(config, "jobs");
@@ -54,7 +54,7 @@ static void queues_can_be_stepped_through_by_hand(void)
     assert_int_equal(UMP_TAILQ_PREV(view, a, struct job, in_queue), UMP_NIL);
 }
 
-static void a_kernel_finds_its_list_past_an_empty_one(void)
+CASE(a_kernel_finds_its_list_past_an_empty_one)
 {
     struct ump_pool *pool = open_cells(0, false);
     struct ump_list lists[3] = { fill_cells(pool, 2) };
@@ -79,7 +79,7 @@ static struct ump_option_info option_named(const char *name)
     return option;
 }
 
-static void an_option_is_described_as_it_was_given(void)
+CASE(an_option_is_described_as_it_was_given)
 {
     set_option("UMPOOL_CHUNK", "lots");
 
@@ -92,11 +92,8 @@ static void an_option_is_described_as_it_was_given(void)
     assert_false(ump_get_option(SIZE_MAX, &beyond));
 }
 
-const struct api_test inline_tests[] = {
-    NAMED(atomics_give_the_old_value),
-    NAMED(a_wide_draw_is_two_words_with_the_low_one_first),
-    NAMED(queues_can_be_stepped_through_by_hand),
-    NAMED(a_kernel_finds_its_list_past_an_empty_one),
-    NAMED(an_option_is_described_as_it_was_given),
-    { NULL, NULL },
-};
+CASE_FILE("inlines", ALWAYS(atomics_give_the_old_value),
+          ALWAYS(a_wide_draw_is_two_words_with_the_low_one_first),
+          ALWAYS(queues_can_be_stepped_through_by_hand),
+          ALWAYS(a_kernel_finds_its_list_past_an_empty_one),
+          ALWAYS(an_option_is_described_as_it_was_given))

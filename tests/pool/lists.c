@@ -98,17 +98,17 @@ static void match_arrays(bool back_link)
     }
 }
 
-static void singly_linked_lists_match_arrays(void)
+CASE(singly_linked_lists_match_arrays)
 {
     match_arrays(false);
 }
 
-static void doubly_linked_lists_match_arrays(void)
+CASE(doubly_linked_lists_match_arrays)
 {
     match_arrays(true);
 }
 
-static void removing_a_node_that_is_not_in_the_list(void)
+CASE(removing_a_node_that_is_not_in_the_list)
 {
     for (int back_link = 0; back_link < 2; back_link++) {
         struct ump_pool *pool = open_cells(0, back_link);
@@ -120,7 +120,7 @@ static void removing_a_node_that_is_not_in_the_list(void)
     }
 }
 
-static void splicing_a_list_into_itself(void)
+CASE(splicing_a_list_into_itself)
 {
     struct ump_pool *pool = open_cells(0, false);
     struct ump_list list = fill_cells(pool, 5);
@@ -129,7 +129,7 @@ static void splicing_a_list_into_itself(void)
     assert_cells_intact(pool, list, 5);
 }
 
-static void a_cycle(void)
+CASE(a_cycle)
 {
     struct ump_pool *pool = open_cells(0, false);
     struct ump_list list = fill_cells(pool, 9), stray = fill_cells(pool, 1);
@@ -144,7 +144,7 @@ static void a_cycle(void)
     assert_cells_intact(pool, list, 9);
 }
 
-static void a_link_to_a_free_node(void)
+CASE(a_link_to_a_free_node)
 {
     struct ump_pool *pool = open_cells(0, true);
     struct ump_list list = fill_cells(pool, 9);
@@ -158,7 +158,7 @@ static void a_link_to_a_free_node(void)
     assert_cells_intact(pool, list, 9);
 }
 
-static void a_pool_without_a_link(void)
+CASE(a_pool_without_a_link)
 {
     const struct ump_pool_config config = UMP_POOL_CONFIG_UNLINKED(struct cell);
     struct ump_pool *pool = pool_open(config, "loners");
@@ -172,7 +172,7 @@ static void a_pool_without_a_link(void)
     assert_logged("loners", "link");
 }
 
-static void a_predicate_gets_the_last_byte_of_its_arguments(void)
+CASE(a_predicate_gets_the_last_byte_of_its_arguments)
 {
     struct ump_pool *pool = open_cells(0, false);
     struct ump_list list = fill_cells(pool, UMP_PREDICATE_ARGS_MAX);
@@ -186,14 +186,7 @@ static void a_predicate_gets_the_last_byte_of_its_arguments(void)
     ump_order_destroy(order);
 }
 
-const struct api_test list_tests[] = {
-    NAMED(a_predicate_gets_the_last_byte_of_its_arguments),
-    NAMED(singly_linked_lists_match_arrays),
-    NAMED(doubly_linked_lists_match_arrays),
-    NAMED(removing_a_node_that_is_not_in_the_list),
-    NAMED(splicing_a_list_into_itself),
-    NAMED(a_cycle),
-    NAMED(a_link_to_a_free_node),
-    NAMED(a_pool_without_a_link),
-    { NULL, NULL },
-};
+CASE_FILE("lists", ALWAYS(a_predicate_gets_the_last_byte_of_its_arguments),
+          ALWAYS(singly_linked_lists_match_arrays), ALWAYS(doubly_linked_lists_match_arrays),
+          ALWAYS(removing_a_node_that_is_not_in_the_list), ALWAYS(splicing_a_list_into_itself),
+          ALWAYS(a_cycle), ALWAYS(a_link_to_a_free_node), ALWAYS(a_pool_without_a_link))

@@ -38,30 +38,16 @@ void assert_cells_intact(struct ump_pool *pool, struct ump_list list, uint32_t c
     assert_ok(add_to_cells(pool, -10));
 }
 
-static void run_one(void **state)
+static void run_one(const struct test_case *test_case, const struct setting *setting)
 {
-    const struct api_test *test = *state;
-
     fixture_begin("host");
-    test->run();
+    test_case->run(setting);
     fixture_end();
 }
 
 int main(int argc, char **argv)
 {
-    static const struct api_test *const files[] = {
-        bad_config_tests, bad_use_tests, option_tests, slot_tests,
-        list_tests,       field_tests,   inline_tests,
-    };
-    static struct CMUnitTest units[256];
-    size_t count = 0;
+    const struct suite suite = { .run = run_one, .tear_down = fixture_abandon };
 
-    select_tests(argc, argv);
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        for (const struct api_test *test = files[i]; test->name; test++) {
-            require(count < COUNT_OF(units), "too many tests");
-            units[count++] =
-                (struct CMUnitTest){ test->name, run_one, NULL, fixture_abandon, (void *)test };
-        }
-    return _cmocka_run_group_tests("api", units, count, NULL, NULL) != 0;
+    return run_suite(&suite, argc, argv);
 }

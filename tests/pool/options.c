@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void unknown_option_values(void)
+CASE(unknown_option_values)
 {
     static const struct {
         const char *name, *value, *advice;
@@ -31,7 +31,7 @@ static void unknown_option_values(void)
     }
 }
 
-static void the_environment_overrides_code_and_can_name_a_pool(void)
+CASE(the_environment_overrides_code_and_can_name_a_pool)
 {
     struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
 
@@ -64,7 +64,7 @@ static size_t count_policies(void)
     return count;
 }
 
-static void the_built_in_policies(void)
+CASE(the_built_in_policies)
 {
     static const char *const names[] = { "auto",        "demand",    "prefetch", "resident",
                                          "read-mostly", "zero-copy", "stream" };
@@ -80,7 +80,7 @@ static void the_built_in_policies(void)
     assert_null(ump_policy_find("fastest"));
 }
 
-static void a_registered_policy_outlasts_shutdown(void)
+CASE(a_registered_policy_outlasts_shutdown)
 {
     const size_t before = count_policies();
     char name[] = "my-own";
@@ -97,7 +97,7 @@ static void a_registered_policy_outlasts_shutdown(void)
     assert_string_equal(stats_of(open_cells(0, false)).policy, "my-own");
 }
 
-static void bad_registrations(void)
+CASE(bad_registrations)
 {
     static const char *const names[] = {
         NULL,          "",      "two words",
@@ -116,7 +116,7 @@ static void bad_registrations(void)
     assert_true(ump_policy_find("taken") == like_stream);
 }
 
-static void the_headers_and_the_library_are_of_one_release(void)
+CASE(the_headers_and_the_library_are_of_one_release)
 {
     char release[32];
 
@@ -125,7 +125,7 @@ static void the_headers_and_the_library_are_of_one_release(void)
     assert_string_equal(ump_version(), release);
 }
 
-static void questions_without_a_place_for_the_answer(void)
+CASE(questions_without_a_place_for_the_answer)
 {
     struct ump_pool *pool = open_cells(0, false);
 
@@ -135,13 +135,7 @@ static void questions_without_a_place_for_the_answer(void)
     assert_refused(ump_pool_advice(pool, NULL), UMP_ERR_INVALID, "ump_pool_advice: ", "NULL");
 }
 
-const struct api_test option_tests[] = {
-    NAMED(the_headers_and_the_library_are_of_one_release),
-    NAMED(questions_without_a_place_for_the_answer),
-    NAMED(unknown_option_values),
-    NAMED(the_environment_overrides_code_and_can_name_a_pool),
-    NAMED(the_built_in_policies),
-    NAMED(a_registered_policy_outlasts_shutdown),
-    NAMED(bad_registrations),
-    { NULL, NULL },
-};
+CASE_FILE("options", ALWAYS(the_headers_and_the_library_are_of_one_release),
+          ALWAYS(questions_without_a_place_for_the_answer), ALWAYS(unknown_option_values),
+          ALWAYS(the_environment_overrides_code_and_can_name_a_pool), ALWAYS(the_built_in_policies),
+          ALWAYS(a_registered_policy_outlasts_shutdown), ALWAYS(bad_registrations))

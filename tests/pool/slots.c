@@ -57,7 +57,7 @@ static void assert_all_taken(struct shared *shared)
     assert_int_equal(count_of(shared->pool), shared->capacity);
 }
 
-static void fresh_lists_are_dense_and_in_order(void)
+CASE(fresh_lists_are_dense_and_in_order)
 {
     const uint32_t count = 200000;
     struct ump_pool *first = open_cells(0, false), *second = open_cells(0, false);
@@ -73,7 +73,7 @@ static void fresh_lists_are_dense_and_in_order(void)
     }
 }
 
-static void a_new_pool_owes_nothing_to_a_destroyed_one(void)
+CASE(a_new_pool_owes_nothing_to_a_destroyed_one)
 {
     for (uint32_t count = 3000; count; count /= 3) {
         struct ump_pool *pool = open_cells(count, false);
@@ -83,7 +83,7 @@ static void a_new_pool_owes_nothing_to_a_destroyed_one(void)
     }
 }
 
-static void freeing_writes_nothing_into_a_node(void)
+CASE(freeing_writes_nothing_into_a_node)
 {
     struct ump_pool *pool = open_cells(0, false);
     const struct cell *cell;
@@ -96,7 +96,7 @@ static void freeing_writes_nothing_into_a_node(void)
     assert_memory_equal(cell, &before, sizeof before);
 }
 
-static void bulk_allocation_is_all_or_nothing(void)
+CASE(bulk_allocation_is_all_or_nothing)
 {
     static ump_ref refs[SLOTS];
     struct shared *shared = open_shared(5000);
@@ -167,17 +167,17 @@ static void check_churn(uint32_t capacity)
         assert_int_equal(ump_is_live(shared->pool, ref), shared->held[ref]);
 }
 
-static void threads_never_share_a_slot(void)
+CASE(threads_never_share_a_slot)
 {
     check_churn(SLOTS);
 }
 
-static void threads_find_the_few_slots_of_a_tight_pool(void)
+CASE(threads_find_the_few_slots_of_a_tight_pool)
 {
     check_churn(THREADS * HAND);
 }
 
-static void threads_race_to_the_last_slot(void)
+CASE(threads_race_to_the_last_slot)
 {
     static const uint32_t capacities[] = { 1, 31, 32, 33, 2047, 2048, SLOTS };
 
@@ -201,7 +201,7 @@ static const char *take_some(unsigned index, void *context)
     return good && let_go(shared, first) ? NULL : "a slot was refused or given twice";
 }
 
-static void the_last_slot_is_served_after_threads_exit(void)
+CASE(the_last_slot_is_served_after_threads_exit)
 {
     struct shared *shared = open_shared(SLOTS);
 
@@ -222,7 +222,7 @@ static const char *take_some_then_idle(unsigned index, void *context)
     return problem;
 }
 
-static void the_last_slot_is_served_while_threads_idle(void)
+CASE(the_last_slot_is_served_while_threads_idle)
 {
     struct shared *shared = open_shared(SLOTS);
 
@@ -241,7 +241,7 @@ static const char *free_every_ref(unsigned index, void *context)
     return NULL;
 }
 
-static void one_of_several_racing_frees_succeeds(void)
+CASE(one_of_several_racing_frees_succeeds)
 {
     struct shared *shared = open_shared(SLOTS);
 
@@ -253,7 +253,7 @@ static void one_of_several_racing_frees_succeeds(void)
 }
 
 /* With 1 MiB nodes, ref 4097 would be ref 1 if an offset were cut to 32 bits. */
-static void a_ref_past_four_gibibytes(void)
+CASE(a_ref_past_four_gibibytes)
 {
     static ump_ref refs[4200];
     static struct page copy;
@@ -284,7 +284,7 @@ static void a_ref_past_four_gibibytes(void)
     assert_int_equal(stats_of(pool).used_bytes, (high + 1) * sizeof(struct page));
 }
 
-static void the_function_behind_ump_free_can_be_called(void)
+CASE(the_function_behind_ump_free_can_be_called)
 {
     struct ump_pool *pool = open_cells(0, false);
     const ump_ref ref = must_alloc(pool);
@@ -293,18 +293,11 @@ static void the_function_behind_ump_free_can_be_called(void)
     assert_false(ump_is_live(pool, ref));
 }
 
-const struct api_test slot_tests[] = {
-    NAMED(the_function_behind_ump_free_can_be_called),
-    NAMED(fresh_lists_are_dense_and_in_order),
-    NAMED(a_new_pool_owes_nothing_to_a_destroyed_one),
-    NAMED(freeing_writes_nothing_into_a_node),
-    NAMED(bulk_allocation_is_all_or_nothing),
-    NAMED(threads_never_share_a_slot),
-    NAMED(threads_find_the_few_slots_of_a_tight_pool),
-    NAMED(threads_race_to_the_last_slot),
-    NAMED(the_last_slot_is_served_after_threads_exit),
-    NAMED(the_last_slot_is_served_while_threads_idle),
-    NAMED(one_of_several_racing_frees_succeeds),
-    NAMED(a_ref_past_four_gibibytes),
-    { NULL, NULL },
-};
+CASE_FILE("slots", ALWAYS(the_function_behind_ump_free_can_be_called),
+          ALWAYS(fresh_lists_are_dense_and_in_order),
+          ALWAYS(a_new_pool_owes_nothing_to_a_destroyed_one),
+          ALWAYS(freeing_writes_nothing_into_a_node), ALWAYS(bulk_allocation_is_all_or_nothing),
+          ALWAYS(threads_never_share_a_slot), ALWAYS(threads_find_the_few_slots_of_a_tight_pool),
+          ALWAYS(threads_race_to_the_last_slot), ALWAYS(the_last_slot_is_served_after_threads_exit),
+          ALWAYS(the_last_slot_is_served_while_threads_idle),
+          ALWAYS(one_of_several_racing_frees_succeeds), ALWAYS(a_ref_past_four_gibibytes))

@@ -111,7 +111,7 @@ check_PROGRAMS += tests/particles-all-pairs
 TESTS += tests/particles-all-pairs tests/programs/examples/particles.sh
 EXTRA_DIST += tests/programs/examples/particles.sh
 tests_particles_all_pairs_SOURCES = $(disks_model_sources) tests/programs/examples/all_pairs.c
-tests_particles_all_pairs_LDADD = $(examples_particles_LDADD) $(CMOCKA_LIBS)
+tests_particles_all_pairs_LDADD = $(examples_particles_LDADD) tests/support/libcases.la
 tests_particles_all_pairs_LDFLAGS = $(PROGRAM_LDFLAGS)
 
 if HAVE_CUDA

@@ -28,6 +28,20 @@ exports_only_its_api() {
         exits 0 diff declarations exports
 }
 
+# The private node has what the hooks and the MPI library call, and nothing else.
+private_exports_are_apart() {
+    nm --dynamic --defined-only "$library.so" | sed -n 's/.* \(\w*\)@@UMPOOL_PRIVATE_.*/\1/p' |
+        sort >exports && [[ -s exports ]] &&
+        declared "$top_srcdir"/include/umpool/detail/{hooks,peers}.h >declarations &&
+        exits 0 diff declarations exports
+}
+
+# exports_its_map LIBRARY MAP: the version script names each export, with no wildcard.
+exports_its_map() {
+    exported --dynamic "$1" >exports && [[ -s exports ]] &&
+        sed -n 's/^ *\(\w*\);$/\1/p' "$top_srcdir/$2" | sort >listed && exits 0 diff listed exports
+}
+
 # exports_only PATTERN NM-ARGUMENT...
 exports_only() {
     exported "${@:2}" >exports && [[ -s exports ]] && exits 1 grep -Evx "$1" exports
@@ -42,6 +56,10 @@ fi
 mapfile -t headers < <(find "$top_srcdir/include" -name '*.h' ! -name mpi.h)
 check 'libumpool exports the ump_* of its headers, and no more' \
     exports_only_its_api "$library.so" "${headers[@]}"
+check 'its version script lists just those' exports_its_map "$library.so" lib/umpool.map
+check 'hooks and peers have a private version' private_exports_are_apart
+check 'the version script of libumpool-legacy lists just its exports' \
+    exports_its_map "$top_builddir/legacy/.libs/libumpool-legacy.so" legacy/umpool-legacy.map
 check 'libumpool-legacy exports ump_*, and what takes a block of either owner' \
     exports_only 'ump_\w+|free|realloc|malloc_usable_size' \
     --dynamic "$top_builddir/legacy/.libs/libumpool-legacy.so"

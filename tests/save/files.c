@@ -9,22 +9,20 @@
 
 static char version_1[PATH_MAX];
 
-static void version_1_loads(void **state)
+CASE(version_1_loads)
 {
     struct sample sample;
 
-    (void)state;
     sample_open(&sample);
     assert_ok(ump_load(version_1, sample.items, SAMPLE_ITEMS));
     sample_assert_filled(&sample);
 }
 
-static void the_format_is_still_version_1(void **state)
+CASE(the_format_is_still_version_1)
 {
     char written[4096], kept[4096];
     struct sample sample;
 
-    (void)state;
     sample_open(&sample);
     sample_fill(&sample);
     assert_ok(ump_save(PATH, sample.items, SAMPLE_ITEMS));
@@ -35,12 +33,11 @@ static void the_format_is_still_version_1(void **state)
     assert_memory_equal(written, kept, bytes);
 }
 
-static void loaded_pools_fill_their_holes_and_keep_their_links(void **state)
+CASE(loaded_pools_fill_their_holes_and_keep_their_links)
 {
     struct sample sample;
     ump_ref refs[5];
 
-    (void)state;
     sample_open(&sample);
     assert_ok(ump_load(version_1, sample.items, SAMPLE_ITEMS));
     assert_ok(ump_alloc_many(sample.towns, 5, refs));
@@ -56,11 +53,10 @@ static void loaded_pools_fill_their_holes_and_keep_their_links(void **state)
     assert_int_equal(UMP_AT(const struct road, sample.roads, 1)->to, 31 - 4);
 }
 
-static void some_items_load_alone(void **state)
+CASE(some_items_load_alone)
 {
     struct sample sample;
 
-    (void)state;
     sample_open(&sample);
 
     const struct ump_item items[] = { UMP_ITEM_DATA("step", &sample.step, sizeof sample.step),
@@ -109,23 +105,21 @@ static void check_round_trip(size_t size, uint32_t slots, uint32_t one_in)
     assert_ok(pool_close(copy));
 }
 
-static void nodes_of_any_size_cross_blocks(void **state)
+CASE(nodes_of_any_size_cross_blocks)
 {
     static const uint32_t shapes[][2] = { { 1, 31 },    { 1, 32 },     { 7, 90000 },
                                           { 64, 4096 }, { 64, 12289 }, { 300001, 5 } };
     static const uint32_t one_in[] = { 0, 1, 2, 100 };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
         for (size_t j = 0; j < COUNT_OF(one_in); j++)
             check_round_trip(shapes[i][0], shapes[i][1], one_in[j]);
 }
 
-static void it_works_with_checks_on(void **state)
+CASE(it_works_with_checks_on)
 {
     struct sample sample, copy;
 
-    (void)state;
     set_option("UMPOOL_CHECK", "1");
     sample_open(&sample);
     sample_fill(&sample);
@@ -139,9 +133,8 @@ static void it_works_with_checks_on(void **state)
     sample_assert_filled(&copy);
 }
 
-static void an_item_keeps_its_layout(void **state)
+CASE(an_item_keeps_its_layout)
 {
-    (void)state;
     assert_int_equal(sizeof(struct ump_item), 40);
     assert_int_equal(offsetof(struct ump_item, kind), 8);
     assert_int_equal(offsetof(struct ump_item, pool), 16);
@@ -163,29 +156,20 @@ static int end(void **state)
     return fixture_abandon(state) | remove_folder(state) | (errors != 0);
 }
 
-#define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end),
+CASE_FILE("files", ALWAYS(version_1_loads), ALWAYS(the_format_is_still_version_1),
+          ALWAYS(loaded_pools_fill_their_holes_and_keep_their_links), ALWAYS(some_items_load_alone),
+          ALWAYS(nodes_of_any_size_cross_blocks), ALWAYS(it_works_with_checks_on),
+          ALWAYS(an_item_keeps_its_layout))
 
 int main(int argc, char **argv)
 {
-    /* clang-format off */
-    const struct CMUnitTest tests[] = {
-        CASE(version_1_loads)
-        CASE(the_format_is_still_version_1)
-        CASE(loaded_pools_fill_their_holes_and_keep_their_links)
-        CASE(some_items_load_alone)
-        CASE(nodes_of_any_size_cross_blocks)
-        CASE(it_works_with_checks_on)
-        CASE(an_item_keeps_its_layout)
-        FOR_OTHER_CASES(CASE)
-    };
-    /* clang-format on */
+    const struct suite suite = { .set_up = begin, .tear_down = end };
     const char *sources = getenv("top_srcdir");
 
-    select_tests(argc, argv);
     if (!sources) {
         fputs("Run this through make check, or set top_srcdir to an absolute path.\n", stderr);
         return 1;
     }
     snprintf(version_1, sizeof version_1, "%s/tests/save/version-1.pools", sources);
-    return cmocka_run_group_tests_name("saving", tests, NULL, NULL) != 0;
+    return run_suite(&suite, argc, argv);
 }

@@ -66,12 +66,11 @@ static void kill_a_saver(double delay)
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
 }
 
-void a_kill_leaves_the_old_file_or_the_new(void **state)
+CASE(a_kill_leaves_the_old_file_or_the_new)
 {
     unsigned kills = 0, left_new = 0;
     uint64_t seed = 1;
 
-    (void)state;
     progress =
         mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     assert_true(progress != MAP_FAILED);
@@ -103,3 +102,5 @@ void a_kill_leaves_the_old_file_or_the_new(void **state)
     printf("# of %u kills within a save, %u left the new file\n", kills, left_new);
     munmap(progress, sizeof *progress);
 }
+
+CASE_FILE("kills", ALWAYS(a_kill_leaves_the_old_file_or_the_new))

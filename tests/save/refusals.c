@@ -11,9 +11,8 @@ static struct sample saved, empty;
 static char bytes[4096];
 static size_t size;
 
-static void begin(void **state)
+static void begin(void)
 {
-    (void)state;
     sample_open(&saved);
     sample_fill(&saved);
     assert_ok(ump_save(PATH, saved.items, SAMPLE_ITEMS));
@@ -40,9 +39,9 @@ static void assert_it_still_loads(void)
     sample_assert_filled(&empty);
 }
 
-void every_truncation_is_refused(void **state)
+CASE(every_truncation_is_refused)
 {
-    begin(state);
+    begin();
     for (size_t kept = 0; kept < size; kept++) {
         replace_file(bytes, kept);
         assert_load_refused(PATH, UMP_ERR_CORRUPT, kept ? "truncated" : "empty");
@@ -51,9 +50,9 @@ void every_truncation_is_refused(void **state)
     assert_load_refused(PATH, UMP_ERR_CORRUPT, "longer than");
 }
 
-void every_flipped_byte_is_refused(void **state)
+CASE(every_flipped_byte_is_refused)
 {
-    begin(state);
+    begin();
     for (size_t i = 0; i < size; i++) {
         ((uint8_t *)bytes)[i] ^= 1u << i % 8;
         replace_file(bytes, size);
@@ -76,11 +75,11 @@ static void forge(char *copy, size_t word, uint64_t value)
     replace_file(copy, size);
 }
 
-void a_later_version_is_named(void **state)
+CASE(a_later_version_is_named)
 {
     char copy[sizeof bytes];
 
-    begin(state);
+    begin();
     forge(copy, UMP_HEAD_VERSION, 2);
     assert_load_refused(PATH, UMP_ERR_UNSUPPORTED, "version 2, from a later release");
 }
@@ -122,9 +121,9 @@ static void check_forgery(size_t word, uint64_t value)
     sample_open(&empty);
 }
 
-void forged_words_are_refused_or_harmless(void **state)
+CASE(forged_words_are_refused_or_harmless)
 {
-    begin(state);
+    begin();
     for (size_t word = 1;
          word < UMP_HEAD_WORDS + ump_get_word(bytes, UMP_HEAD_TABLE_BYTES) / UMP_WORD; word++) {
         const uint64_t was = ump_get_word(bytes, word);
@@ -146,9 +145,9 @@ void forged_words_are_refused_or_harmless(void **state)
     }
 }
 
-void other_files_are_refused(void **state)
+CASE(other_files_are_refused)
 {
-    begin(state);
+    begin();
     put_file("text", "x,y\n1,2\n", 8);
     assert_int_equal(mkfifo("pipe", 0600), 0);
     assert_load_refused("text", UMP_ERR_CORRUPT, "not a file of pools");
@@ -176,11 +175,11 @@ static struct ump_item roads_with(size_t node_size, size_t link, size_t back_lin
     return (struct ump_item)UMP_ITEM_POOL("roads", pool_open(config, NULL));
 }
 
-void mismatches_are_named(void **state)
+CASE(mismatches_are_named)
 {
     const ump_status bad = UMP_ERR_MISMATCH;
 
-    begin(state);
+    begin();
     assert_mismatch((struct ump_item)UMP_ITEM_DATA("Step", bytes, 8), bad, "no item 'Step'");
     assert_mismatch((struct ump_item)UMP_ITEM_DATA("step", bytes, 4), bad,
                     "'step' has 8 bytes in the file, but 4 here");
@@ -199,9 +198,9 @@ void mismatches_are_named(void **state)
     assert_mismatch(empty.items[1], bad, "at offset 4 is declared otherwise");
 }
 
-void a_pool_with_nodes_is_left_alone(void **state)
+CASE(a_pool_with_nodes_is_left_alone)
 {
-    begin(state);
+    begin();
     assert_refused(ump_load(PATH, saved.items, SAMPLE_ITEMS), UMP_ERR_INVALID, "'roads'",
                    "ump_pool_reset");
     sample_assert_filled(&saved);
@@ -211,11 +210,11 @@ void a_pool_with_nodes_is_left_alone(void **state)
     sample_assert_filled(&saved);
 }
 
-void bad_items_are_refused(void **state)
+CASE(bad_items_are_refused)
 {
     char long_name[257] = "";
 
-    begin(state);
+    begin();
     memset(long_name, 'n', 256);
 
     const struct {
@@ -247,11 +246,11 @@ void bad_items_are_refused(void **state)
     assert_it_still_loads();
 }
 
-void a_failed_save_keeps_the_old_file(void **state)
+CASE(a_failed_save_keeps_the_old_file)
 {
     struct rlimit limit;
 
-    begin(state);
+    begin();
     saved.step++;
     assert_refused(ump_save("no/" PATH, saved.items, SAMPLE_ITEMS), UMP_ERR_IO, "no/" PATH,
                    "folder does not exist");
@@ -267,3 +266,9 @@ void a_failed_save_keeps_the_old_file(void **state)
     assert_int_equal(count_files(), 1);
     assert_it_still_loads();
 }
+
+CASE_FILE("refusals", ALWAYS(every_truncation_is_refused), ALWAYS(every_flipped_byte_is_refused),
+          ALWAYS(a_later_version_is_named), ALWAYS(forged_words_are_refused_or_harmless),
+          ALWAYS(other_files_are_refused), ALWAYS(mismatches_are_named),
+          ALWAYS(a_pool_with_nodes_is_left_alone), ALWAYS(bad_items_are_refused),
+          ALWAYS(a_failed_save_keeps_the_old_file))

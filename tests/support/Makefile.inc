@@ -4,13 +4,17 @@
 ## Tests run side by side, and OpenMP threads that spin on a busy machine make them 10 times slower.
 AM_TESTS_ENVIRONMENT += export OMP_WAIT_POLICY=passive;
 
+check_LTLIBRARIES += tests/support/libcases.la
+tests_support_libcases_la_SOURCES = tests/support/cases.c tests/support/cases.h
+tests_support_libcases_la_LIBADD = $(CMOCKA_LIBS)
+
 public_test_sources = tests/support/check.c tests/support/check.h tests/support/fixture.c \
 	tests/support/fixture.h tests/support/lists.c tests/support/lists.h tests/support/random.h \
 	tests/support/sanitized.h tests/support/threads.c tests/support/threads.h
-public_test_libs = lib/libumpool.la $(CMOCKA_LIBS)
+public_test_libs = lib/libumpool.la tests/support/libcases.la
 
 unit_support = tests/support/check.c tests/support/check.h tests/support/messages.c tests/support/messages.h
-unit_libs = lib/libcore.la $(CMOCKA_LIBS)
+unit_libs = lib/libcore.la tests/support/libcases.la
 
 EXTRA_DIST += tests/support/tap.sh
 

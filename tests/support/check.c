@@ -22,15 +22,3 @@ void check_status(ump_status status, ump_status expected, const char *call, cons
         fail_at(file, line, "%s gave '%s', not '%s'; last message: %s", call,
                 ump_status_string(status), ump_status_string(expected), ump_last_message());
 }
-
-void select_tests(int argc, char **argv)
-{
-    if (argc > 3 || (argc > 1 && argv[1][0] == '-')) {
-        fprintf(stderr, "usage: %s [PATTERN [SKIP-PATTERN]]\n", argv[0]);
-        exit(2);
-    }
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
-    if (argc > 2)
-        cmocka_set_skip_filter(argv[2]);
-}

@@ -1,6 +1,7 @@
 /* CMocka, for C and CUDA, and assertions about statuses. */
 #pragma once
 
+#include "cases.h"
 #include "sanitized.h"
 
 #include <setjmp.h>
@@ -27,9 +28,6 @@ void check_status(ump_status status, ump_status expected, const char *call, cons
                   int line);
 void fail_at(const char *file, int line, const char *format, ...)
     __attribute__((noreturn, format(printf, 3, 4)));
-
-/* Applies the command line, which is [PATTERN [SKIP-PATTERN]] with * and ? as wildcards. */
-void select_tests(int argc, char **argv);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-/* Makes a test of each case in each setting: [MACHINE/]BACKEND/POLICY/MEMORY/TOPIC/CASE. */
+/* The settings of the conformance suite: [MACHINE/]BACKEND/POLICY/MEMORY. */
 #include "conformance.h"
 
 #include "machine.h"
@@ -6,42 +6,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_CASES 256
-
-struct test {
-    char name[160];
-    const struct target *target;
-    struct setting setting;
-    const struct test_case *test_case;
-};
-
 struct block {
     struct block *next;
     max_align_t bytes[];
 };
 
-static struct {
-    const char *topic;
-    const struct test_case *test_case;
-} all_cases[MAX_CASES];
-static size_t case_count;
-
 static struct block *blocks;
 static uint64_t plan_seed;
-
-void suite_add(const char *topic, const struct test_case *cases, size_t count)
-{
-    for (size_t i = 0; i < count; i++, case_count++) {
-        require(case_count < MAX_CASES, "raise MAX_CASES");
-        all_cases[case_count].topic = topic;
-        all_cases[case_count].test_case = &cases[i];
-    }
-}
-
-bool uses_backend(const struct setting *setting, const char *backend)
-{
-    return !strcmp(setting->backend, backend);
-}
 
 bool uses_policy(const struct setting *setting, const char *policy)
 {
@@ -77,13 +48,12 @@ static void plan_at_random(const struct ump_facts *facts, struct ump_plan *plan)
     plan->why = "chance";
 }
 
-static void run_one(void **state)
+static void run_one(const struct test_case *test_case, const struct setting *setting)
 {
-    const struct test *test = *state;
-    const struct setting *setting = &test->setting;
+    const struct target target = { setting->machine, setting->backend };
     char limit[32];
 
-    machine_begin(test->target);
+    machine_begin(&target);
     fixture_begin(setting->backend);
     snprintf(limit, sizeof limit, "%d", DEVICE_LIMIT);
     set_option("UMPOOL_POLICY", setting->policy);
@@ -91,7 +61,7 @@ static void run_one(void **state)
     set_option("UMPOOL_DEVICE_LIMIT", setting->limited ? limit : NULL);
     set_option("UMPOOL_RESERVE", "16M");
     plan_seed = setting->seed;
-    test->test_case->run(setting);
+    test_case->run(setting);
     fixture_end();
     machine_end();
 }
@@ -107,35 +77,17 @@ static int clean_up(void **state)
     return fixture_abandon(state);
 }
 
-static size_t add_setting(struct test *tests, const struct target *target, struct setting setting)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < case_count; i++) {
-        const struct test_case *test_case = all_cases[i].test_case;
-        struct test *test = &tests[count];
-
-        if (test_case->applies && !test_case->applies(&setting))
-            continue;
-        *test = (struct test){ .target = target, .setting = setting, .test_case = test_case };
-        snprintf(test->name, sizeof test->name, "%s%s%s/%s/%s/%s/%s", setting.machine,
-                 *setting.machine ? "/" : "", setting.backend, setting.policy,
-                 setting.limited ? "limited" : "roomy", all_cases[i].topic, test_case->name);
-        count++;
-    }
-    return count;
-}
-
-static size_t list_tests(struct test *tests, uint64_t seed)
+static void list_settings(struct setting *settings, uint64_t seed)
 {
     static const char *const chunks[] = { "64K", "16K", "100K" };
     unsigned index = 0;
-    size_t count = 0;
 
     for (const struct target *target = machine_targets; target->backend; target++)
         for (size_t policy = 0; ump_policy_name(policy); policy++)
             for (int limited = 0; limited < 2; limited++, index++) {
-                struct setting setting = {
+                struct setting *setting = &settings[index];
+
+                *setting = (struct setting){
                     .machine = target->machine,
                     .backend = target->backend,
                     .policy = ump_policy_name(policy),
@@ -144,10 +96,10 @@ static size_t list_tests(struct test *tests, uint64_t seed)
                     .index = index,
                     .seed = random_hash(seed << 16 | index),
                 };
-
-                count += add_setting(tests + count, target, setting);
+                snprintf(setting->name, sizeof setting->name, "%s%s%s/%s/%s", setting->machine,
+                         *setting->machine ? "/" : "", setting->backend, setting->policy,
+                         limited ? "limited" : "roomy");
             }
-    return count;
 }
 
 static size_t count_settings(void)
@@ -164,23 +116,17 @@ static size_t count_settings(void)
 int main(int argc, char **argv)
 {
     const char *seed = getenv("TEST_SEED");
-    struct CMUnitTest *units;
-    struct test *tests;
-    size_t most, count;
-    int failures;
+    struct suite suite = { .offers = machine_offers, .run = run_one, .tear_down = clean_up };
+    struct setting *settings;
+    int status;
 
-    select_tests(argc, argv);
     assert_ok(ump_policy_register("random", plan_at_random));
-    most = count_settings() * case_count;
-    require(most, "there are no tests");
-    tests = calloc(most, sizeof *tests);
-    units = calloc(most, sizeof *units);
-    require(tests && units, "out of memory");
-    count = list_tests(tests, seed ? strtoull(seed, NULL, 10) : 1);
-    for (size_t i = 0; i < count; i++)
-        units[i] = (struct CMUnitTest){ tests[i].name, run_one, NULL, clean_up, &tests[i] };
-    failures = _cmocka_run_group_tests("conformance", units, count, NULL, NULL);
-    free(units);
-    free(tests);
-    return failures != 0;
+    suite.setting_count = count_settings();
+    require(suite.setting_count, "there are no settings");
+    suite.settings = settings = calloc(suite.setting_count, sizeof *settings);
+    require(settings, "out of memory");
+    list_settings(settings, seed ? strtoull(seed, NULL, 10) : 1);
+    status = run_suite(&suite, argc, argv);
+    free(settings);
+    return status;
 }

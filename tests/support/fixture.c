@@ -97,7 +97,7 @@ int fixture_abandon(void **state)
     return 0;
 }
 
-const char *backend_problem(const char *backend)
+bool backend_is_here(const char *backend)
 {
     struct ump_system_info info;
     ump_status status;
@@ -106,7 +106,7 @@ const char *backend_problem(const char *backend)
     status = ump_get_system(&info);
     ump_shutdown();
     /* Any other failure is for the tests to report. */
-    return status == UMP_ERR_UNSUPPORTED ? ump_last_message() : NULL;
+    return status != UMP_ERR_UNSUPPORTED;
 }
 
 static struct ump_pool **place_of(const struct ump_pool *pool)

@@ -16,8 +16,8 @@ int fixture_abandon(void **state);
 
 void set_option(const char *name, const char *value);
 
-/* Why the machine or the build cannot offer a back end, or NULL if it can. No pool may exist. */
-const char *backend_problem(const char *backend);
+/* Whether the machine and the build offer a back end. No pool may exist. */
+bool backend_is_here(const char *backend);
 
 /* A pool that the fixture destroys, unless pool_close does so first. For the main thread. */
 struct ump_pool *pool_open(struct ump_pool_config config, const char *name);

@@ -1,6 +1,7 @@
 /* What the suite runs on: the real machine, or the double. A program links one of the two. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct target {
@@ -9,6 +10,8 @@ struct target {
 
 /* Ends with a NULL backend. */
 extern const struct target machine_targets[];
+
+bool machine_offers(const char *backend);
 
 /* Around each test. The library is shut down at both times. */
 void machine_begin(const struct target *target);

@@ -12,14 +12,17 @@ __attribute__((weak)) const struct target machine_targets[] = {
     { "windows", "managed" }, { NULL, NULL },
 };
 
+bool machine_offers(const char *backend)
+{
+    return UMP_HAVE_MANAGED || strcmp(backend, "managed");
+}
+
 void machine_begin(const struct target *target)
 {
     static const char *const profiles[DBL_PROFILE_COUNT] = { "linux",   "hmm",  "grace",
                                                              "windows", "orin", "thor" };
     struct dbl_config config = dbl_default_config();
 
-    if (!UMP_HAVE_MANAGED && !strcmp(target->backend, "managed"))
-        skip();
     while (strcmp(target->machine, profiles[config.profile]))
         require(++config.profile < DBL_PROFILE_COUNT, "no profile is called %s", target->machine);
     config.can_use_host_pointer &= config.profile != DBL_WINDOWS;

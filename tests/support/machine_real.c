@@ -6,10 +6,14 @@ const struct target machine_targets[] = {
     { "", "host" }, { "", "mirror" }, { "", "managed" }, { NULL, NULL }
 };
 
+bool machine_offers(const char *backend)
+{
+    return backend_is_here(backend);
+}
+
 void machine_begin(const struct target *target)
 {
-    if (backend_problem(target->backend))
-        skip();
+    (void)target;
 }
 
 void machine_end(void)

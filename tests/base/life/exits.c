@@ -67,14 +67,14 @@ static void read_and_release(void)
     release_quietly();
 }
 
-void exit_handler_before_cuda_goes(void)
+CASE(exit_handler_before_cuda_goes)
 {
     leave_things_behind();
     EXPECT(!atexit(use_and_release));
 }
 
 /* C++ registers the destructor of a static object in the same way, before main. */
-void exit_handler_after_cuda_has_gone(void)
+CASE(exit_handler_after_cuda_has_gone)
 {
     EXPECT(!atexit(read_and_release));
     leave_things_behind();
@@ -86,8 +86,11 @@ __attribute__((destructor)) static void at_the_very_end(void)
         release_quietly();
 }
 
-void destructor_after_cuda_has_gone(void)
+CASE(destructor_after_cuda_has_gone)
 {
     leave_things_behind();
     left_to_the_destructor = true;
 }
+
+CASE_FILE("exits", ALWAYS(exit_handler_before_cuda_goes), ALWAYS(exit_handler_after_cuda_has_gone),
+          ALWAYS(destructor_after_cuda_has_gone))

@@ -66,7 +66,7 @@ static void use_as_a_child(struct cells *cells, struct ump_order *order)
     finish_cells(cells);
 }
 
-void child_has_the_pools_at_home(void)
+CASE(child_has_the_pools_at_home)
 {
     struct cells cells = make_cells(MANY);
     struct ump_order *order;
@@ -99,7 +99,7 @@ void child_has_the_pools_at_home(void)
     finish_cells(&cells);
 }
 
-void child_lacks_the_pools_that_are_away(void)
+CASE(child_lacks_the_pools_that_are_away)
 {
     struct ump_ensemble *ensemble = make_ensemble();
     struct cells cells = make_cells(MANY);
@@ -145,7 +145,7 @@ static __attribute__((noinline)) void use_openmp(void)
 }
 
 /* The parent never started CUDA, so the child may. */
-void child_of_a_program_that_used_only_openmp(void)
+CASE(child_of_a_program_that_used_only_openmp)
 {
     use_openmp();
 
@@ -171,7 +171,7 @@ static void *keep_busy(void *unused)
     return unused;
 }
 
-void child_of_busy_threads(void)
+CASE(child_of_busy_threads)
 {
     struct cells cells = make_cells(FEW);
     pthread_t threads[BUSY_THREADS];
@@ -221,7 +221,7 @@ static void sort_on_a_new_thread(void)
 }
 
 /* LLVM's OpenMP starts after this handler is added, so it keeps new threads out while that runs. */
-void gpu_work_needs_no_openmp_during_a_fork(void)
+CASE(gpu_work_needs_no_openmp_during_a_fork)
 {
     EXPECT(!pthread_atfork(sort_on_a_new_thread, NULL, NULL));
     use_openmp();
@@ -234,7 +234,7 @@ void gpu_work_needs_no_openmp_during_a_fork(void)
 }
 
 /* NOLINTBEGIN(cert-env33-c): these calls are the subject */
-void system_and_popen(void)
+CASE(system_and_popen)
 {
     struct cells cells = make_cells(MANY);
     char line[16];
@@ -254,3 +254,9 @@ void system_and_popen(void)
     finish_cells(&cells);
 }
 /* NOLINTEND(cert-env33-c) */
+
+CASE_FILE("forks", ALWAYS(child_has_the_pools_at_home),
+          ONLY_IF(on_mirror_or_managed, child_lacks_the_pools_that_are_away),
+          ALWAYS(child_of_a_program_that_used_only_openmp), ALWAYS(child_of_busy_threads),
+          ONLY_IF(on_mirror_or_managed, gpu_work_needs_no_openmp_during_a_fork),
+          ALWAYS(system_and_popen))

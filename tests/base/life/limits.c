@@ -69,12 +69,12 @@ static void work_under(int resource, int column)
         finish_cells(&cells[i]);
 }
 
-void low_address_limit(void)
+CASE(low_address_limit)
 {
     work_under(RLIMIT_AS, 0);
 }
 
-void low_data_limit(void)
+CASE(low_data_limit)
 {
     work_under(RLIMIT_DATA, 5);
 }
@@ -85,7 +85,7 @@ static void *do_nothing(void *unused)
 }
 
 /* The limit does not bind root, whose threads are refused for their stacks instead. */
-void no_thread_can_start(void)
+CASE(no_thread_can_start)
 {
     struct cells cells = make_cells(4 * MANY);
     pthread_attr_t attributes;
@@ -105,7 +105,7 @@ void no_thread_can_start(void)
 }
 
 /* All link into one pool and allocate in kernels, and the card has room for a fraction of them. */
-void many_small_pools(void)
+CASE(many_small_pools)
 {
     static struct cells cells[POOLS];
     uint64_t count;
@@ -182,8 +182,11 @@ static void shrink_and_destroy(bool spread, bool by_order)
     EXPECT(bytes_in_use(1) < before + bytes / 4 || !measurable);
 }
 
-void memory_is_given_back(void)
+CASE(memory_is_given_back)
 {
     shrink_and_destroy(true, true);
     shrink_and_destroy(false, false);
 }
+
+CASE_FILE("limits", ALWAYS(low_address_limit), ALWAYS(low_data_limit), ALWAYS(no_thread_can_start),
+          ALWAYS(many_small_pools), ALWAYS(memory_is_given_back))

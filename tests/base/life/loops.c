@@ -19,7 +19,7 @@ UMP_MAP(meet, struct cell, cell, uint32_t, company)
     cell->cargo[0] = (uint32_t)fegetround();
 }
 
-void slow_nodes_are_shared(void)
+CASE(slow_nodes_are_shared)
 {
     setenv("UMPOOL_BACKEND", "host", 1);
 
@@ -42,7 +42,7 @@ UMP_MAP(count_visit, struct cell, cell, uint32_t, sleeper)
     cell->cargo[0]++;
 }
 
-void each_node_is_visited_once(void)
+CASE(each_node_is_visited_once)
 {
     static const uint32_t counts[] = { 1, 31, 32, 33, 1000, 4001, 131039, 131072, 200001 };
 
@@ -61,3 +61,5 @@ void each_node_is_visited_once(void)
         finish_cells(&cells);
     }
 }
+
+CASE_FILE("loops", ALWAYS(slow_nodes_are_shared), ALWAYS(each_node_is_visited_once))

@@ -4,7 +4,7 @@
 #include "plugin.h"
 #include "tests/fake_cuda/double.h"
 
-void reset_under_live_pools(void)
+CASE(reset_under_live_pools)
 {
     struct cells home = make_cells(MANY), away = make_cells(MANY), fresh;
     struct ump_ensemble *ensemble = make_ensemble();
@@ -43,7 +43,7 @@ void reset_under_live_pools(void)
     EXPECT(dbl_leaks() == 0);
 }
 
-void reset_with_nothing_to_lose(void)
+CASE(reset_with_nothing_to_lose)
 {
     for (int round = 0; round < 3; round++) {
         struct cells cells = make_cells(FEW);
@@ -57,7 +57,7 @@ void reset_with_nothing_to_lose(void)
     OK(ump_shutdown());
 }
 
-void fault_after_a_dlclose(void)
+CASE(fault_after_a_dlclose)
 {
     struct cells cells = make_cells(FEW);
 
@@ -67,3 +67,7 @@ void fault_after_a_dlclose(void)
     EXPECT(!UMP_AT(const struct cell, cells.pool, 1) && last_message_has("an unloaded kernel"));
     EXPECT(ump_pool_destroy(cells.pool) == UMP_ERR_LOST);
 }
+
+CASE_FILE("resets", ONLY_IF(on_mirror_or_managed, reset_under_live_pools),
+          ONLY_IF(on_mirror_or_managed, reset_with_nothing_to_lose),
+          ONLY_IF(on_mirror_or_managed, fault_after_a_dlclose))

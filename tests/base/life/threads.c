@@ -47,7 +47,7 @@ static void in_a_thread(void *(*run)(void *), void *data)
     EXPECT(!pthread_create(&thread, NULL, run, data) && !pthread_join(thread, NULL));
 }
 
-void threads_that_exit(void)
+CASE(threads_that_exit)
 {
     struct estate estate;
     uint64_t count;
@@ -101,7 +101,7 @@ static void take_turns(struct cells *cells, size_t stream_count)
     finish_cells(&other);
 }
 
-void one_pool_on_two_streams(void)
+CASE(one_pool_on_two_streams)
 {
     struct cells cells = make_cells(MANY);
 
@@ -111,7 +111,7 @@ void one_pool_on_two_streams(void)
 }
 #endif
 
-void destroy_while_a_kernel_runs(void)
+CASE(destroy_while_a_kernel_runs)
 {
     struct cells parents = make_cells(MANY), young = make_cells(0);
     double sum;
@@ -156,7 +156,7 @@ static void *work_alone(void *unused)
     return unused;
 }
 
-void threads_with_their_own_pools(void)
+CASE(threads_with_their_own_pools)
 {
     pthread_t threads[AT_ONCE];
 
@@ -166,3 +166,12 @@ void threads_with_their_own_pools(void)
         EXPECT(!pthread_join(threads[i], NULL));
     OK(ump_shutdown());
 }
+
+#if UMP_HAVE_CUDA
+#define CUDA_CASES ONLY_IF(on_mirror_or_managed, one_pool_on_two_streams)
+#else
+#define CUDA_CASES
+#endif
+
+CASE_FILE("threads", ALWAYS(threads_that_exit), ALWAYS(destroy_while_a_kernel_runs),
+          ALWAYS(threads_with_their_own_pools), CUDA_CASES)

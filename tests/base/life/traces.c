@@ -92,7 +92,7 @@ static void be_late(void)
     check_trace(getpid(), NULL, 1);
 }
 
-void each_process_has_its_own_trace(void)
+CASE(each_process_has_its_own_trace)
 {
     const char *role = getenv("TRACE_ROLE");
     char folder[] = "traces-XXXXXX";
@@ -114,3 +114,5 @@ void each_process_has_its_own_trace(void)
     run_again("late");
     EXPECT(!chdir("..") && !rmdir(folder));
 }
+
+CASE_FILE("traces", ALWAYS(each_process_has_its_own_trace))

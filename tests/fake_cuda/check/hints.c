@@ -19,7 +19,7 @@ static int read_back(enum cudaMemRangeAttribute attribute, const char *memory, s
     return value;
 }
 
-TEST(an_allocation_needs_a_size_and_one_flag)
+CASE(an_allocation_needs_a_size_and_one_flag)
 {
     void *memory = NULL;
 
@@ -37,7 +37,7 @@ TEST(an_allocation_needs_a_size_and_one_flag)
     COUNTED(managed_populated_bytes, 0);
 }
 
-TEST(a_hint_needs_a_managed_range_even_with_hmm)
+CASE(a_hint_needs_a_managed_range_even_with_hmm)
 {
     use_profile(DBL_LINUX_HMM);
     char *memory = allocate(PAGE, cudaMemAttachGlobal);
@@ -62,7 +62,7 @@ TEST(a_hint_needs_a_managed_range_even_with_hmm)
     COUNTED(advices, 0);
 }
 
-TEST(advice_is_logged_and_read_back)
+CASE(advice_is_logged_and_read_back)
 {
     char *memory = new_managed(2 * PAGE);
     int ids[3];
@@ -93,7 +93,7 @@ TEST(advice_is_logged_and_read_back)
     INVALID(cudaMemRangeGetAttribute(ids, 4, 0, memory, 1), "attribute");
 }
 
-TEST(hints_and_oversubscription_need_concurrent_access)
+CASE(hints_and_oversubscription_need_concurrent_access)
 {
     for (int orin = 0; orin < 2; orin++) {
         use_profile(orin ? DBL_JETSON_ORIN : DBL_WINDOWS);
@@ -107,7 +107,7 @@ TEST(hints_and_oversubscription_need_concurrent_access)
     }
 }
 
-TEST(on_windows_any_kernel_claims_all_global_memory)
+CASE(on_windows_any_kernel_claims_all_global_memory)
 {
     use_profile(DBL_WINDOWS);
     char *memory = memset(new_managed(3 * PAGE), 1, 2 * PAGE);
@@ -124,7 +124,7 @@ TEST(on_windows_any_kernel_claims_all_global_memory)
     COUNTED(gpu_faults, 0);
 }
 
-TEST(on_windows_attachment_narrows_the_claim)
+CASE(on_windows_attachment_narrows_the_claim)
 {
     use_profile(DBL_WINDOWS);
     char *memory = allocate(PAGE, cudaMemAttachHost);
@@ -144,7 +144,7 @@ TEST(on_windows_attachment_narrows_the_claim)
     REFUSED(cudaStreamSynchronize(other), cudaErrorIllegalAddress, "cannot reach");
 }
 
-TEST(bad_attachments_are_refused)
+CASE(bad_attachments_are_refused)
 {
     char *memory = allocate(PAGE, cudaMemAttachGlobal);
 
@@ -159,7 +159,7 @@ TEST(bad_attachments_are_refused)
 #if CUDART_VERSION >= 13000
 #define AT(type, id) ((struct cudaMemLocation){ cudaMemLocationType##type, id })
 
-TEST(locations_are_checked_even_when_ignored)
+CASE(locations_are_checked_even_when_ignored)
 {
     char *memory = new_managed(PAGE);
 
@@ -180,7 +180,7 @@ TEST(locations_are_checked_even_when_ignored)
     assert_int_equal(read_back(cudaMemRangeAttributeLastPrefetchLocationId, memory, 1), 1);
 }
 
-TEST(a_batch_of_prefetches_is_checked_whole)
+CASE(a_batch_of_prefetches_is_checked_whole)
 {
     char *memory = new_managed(2 * PAGE);
     void *pieces[] = { memory, memory + PAGE };
@@ -202,7 +202,7 @@ TEST(a_batch_of_prefetches_is_checked_whole)
             "concurrent");
 }
 
-TEST(discarded_pages_turn_to_junk_and_do_not_travel)
+CASE(discarded_pages_turn_to_junk_and_do_not_travel)
 {
     char *memory = memset(new_managed(2 * PAGE), 1, 2 * PAGE);
     void *pieces[] = { memory, memory + PAGE };
@@ -219,22 +219,26 @@ TEST(discarded_pages_turn_to_junk_and_do_not_travel)
 }
 #endif
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        CASE(an_allocation_needs_a_size_and_one_flag),
-        CASE(a_hint_needs_a_managed_range_even_with_hmm),
-        CASE(advice_is_logged_and_read_back),
-        CASE(hints_and_oversubscription_need_concurrent_access),
-        CASE(on_windows_any_kernel_claims_all_global_memory),
-        CASE(on_windows_attachment_narrows_the_claim),
-        CASE(bad_attachments_are_refused),
 #if CUDART_VERSION >= 13000
-        CASE(locations_are_checked_even_when_ignored),
-        CASE(a_batch_of_prefetches_is_checked_whole),
-        CASE(discarded_pages_turn_to_junk_and_do_not_travel),
+#define CUDA_13_CASES                                   \
+    ALWAYS(locations_are_checked_even_when_ignored),    \
+        ALWAYS(a_batch_of_prefetches_is_checked_whole), \
+        ALWAYS(discarded_pages_turn_to_junk_and_do_not_travel),
+#else
+#define CUDA_13_CASES
 #endif
-    };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+CASE_FILE("hints", ALWAYS(an_allocation_needs_a_size_and_one_flag),
+          ALWAYS(a_hint_needs_a_managed_range_even_with_hmm),
+          ALWAYS(advice_is_logged_and_read_back),
+          ALWAYS(hints_and_oversubscription_need_concurrent_access),
+          ALWAYS(on_windows_any_kernel_claims_all_global_memory),
+          ALWAYS(on_windows_attachment_narrows_the_claim), ALWAYS(bad_attachments_are_refused),
+          CUDA_13_CASES)
+
+int main(int argc, char **argv)
+{
+    const struct suite suite = { .set_up = set_up, .tear_down = tear_down };
+
+    return run_suite(&suite, argc, argv);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-TEST(new_memory_is_junk_and_barely_aligned)
+CASE(new_memory_is_junk_and_barely_aligned)
 {
     char *memory[] = { new_device(MIB), new_pinned(MIB) }, last = 0;
 
@@ -17,7 +17,7 @@ TEST(new_memory_is_junk_and_barely_aligned)
     }
 }
 
-TEST(each_card_has_its_own_room)
+CASE(each_card_has_its_own_room)
 {
     void *untouched = &untouched, *first = new_device(CARD);
 
@@ -34,7 +34,7 @@ TEST(each_card_has_its_own_room)
     assert_int_equal(dbl_leaks(), 1);
 }
 
-TEST(bad_allocations_and_frees_are_refused)
+CASE(bad_allocations_and_frees_are_refused)
 {
     char *device = new_device(PAGE), *pinned = new_pinned(PAGE), local;
     void *result;
@@ -50,7 +50,7 @@ TEST(bad_allocations_and_frees_are_refused)
     INVALID(cudaFree(device), "freed memory");
 }
 
-TEST(memory_in_use_may_not_be_released)
+CASE(memory_in_use_may_not_be_released)
 {
     char *device = new_device(PAGE), *host = new_mapping(PAGE);
 
@@ -66,7 +66,7 @@ TEST(memory_in_use_may_not_be_released)
     VIOLATED("in use by queued work (a copy)");
 }
 
-TEST(the_host_may_not_touch_device_or_freed_memory)
+CASE(the_host_may_not_touch_device_or_freed_memory)
 {
     char *device = new_device(PAGE), *pinned = new_pinned(PAGE);
 
@@ -93,7 +93,7 @@ static int read_byte_with_handler(void *address)
     return peek(address);
 }
 
-TEST(other_faults_go_to_the_previous_handler)
+CASE(other_faults_go_to_the_previous_handler)
 {
     char *closed = new_mapping(PAGE);
 
@@ -102,7 +102,7 @@ TEST(other_faults_go_to_the_previous_handler)
     assert_int_equal(in_child(read_byte_with_handler, closed), W_EXITCODE(42, 0));
 }
 
-TEST(a_handler_saved_and_restored_with_signal_still_works)
+CASE(a_handler_saved_and_restored_with_signal_still_works)
 {
     char *device = new_device(PAGE);
 
@@ -111,7 +111,7 @@ TEST(a_handler_saved_and_restored_with_signal_still_works)
     VIOLATED("the host read device memory");
 }
 
-TEST(a_kernel_may_declare_only_what_it_can_reach)
+CASE(a_kernel_may_declare_only_what_it_can_reach)
 {
     char *device = new_device(PAGE), *freed = new_device(PAGE);
 
@@ -123,7 +123,7 @@ TEST(a_kernel_may_declare_only_what_it_can_reach)
     INVALID(launch_fill(NULL, device, 1, 0), "in device memory");
 }
 
-TEST(a_stray_kernel_faults_for_good)
+CASE(a_stray_kernel_faults_for_good)
 {
     for (int stray = 0; stray < 3; stray++) {
         use_profile(DBL_LINUX_X86);
@@ -136,7 +136,7 @@ TEST(a_stray_kernel_faults_for_good)
     }
 }
 
-TEST(bad_registrations_are_refused)
+CASE(bad_registrations_are_refused)
 {
     char *host = new_mapping(4 * PAGE);
     void *device;
@@ -160,7 +160,7 @@ TEST(bad_registrations_are_refused)
     COUNTED(registered_bytes, 0);
 }
 
-TEST(a_kernel_may_span_registrations_and_a_copy_may_not)
+CASE(a_kernel_may_span_registrations_and_a_copy_may_not)
 {
     char *host = new_mapping(4 * PAGE), *device = new_device(4 * PAGE);
 
@@ -185,7 +185,7 @@ static char *register_with_alias(char *host, size_t bytes)
     return alias;
 }
 
-TEST(a_registration_can_have_another_device_address)
+CASE(a_registration_can_have_another_device_address)
 {
     char *host = new_mapping(4 * PAGE) + 40, *alias = register_with_alias(host, 3 * PAGE);
     struct cudaPointerAttributes attributes;
@@ -207,7 +207,7 @@ TEST(a_registration_can_have_another_device_address)
     assert_int_equal(dbl_leaks(), 0);
 }
 
-TEST(the_device_ignores_mprotect_on_registered_memory)
+CASE(the_device_ignores_mprotect_on_registered_memory)
 {
     if (UNDER_TSAN)
         skip(); /* this fault does not reach the double there */
@@ -227,7 +227,7 @@ TEST(the_device_ignores_mprotect_on_registered_memory)
     }
 }
 
-TEST(pointers_are_classified)
+CASE(pointers_are_classified)
 {
     char local;
     const void *pointers[] = { &local, new_pinned(1), new_device(1) };
@@ -240,7 +240,7 @@ TEST(pointers_are_classified)
     }
 }
 
-TEST(bad_copies_are_refused)
+CASE(bad_copies_are_refused)
 {
     char *device = new_device(PAGE), *pinned = new_pinned(2 * PAGE);
 
@@ -254,7 +254,7 @@ TEST(bad_copies_are_refused)
     assert_string_equal(dbl_log(), "");
 }
 
-TEST(pinned_bytes_are_read_and_written_late)
+CASE(pinned_bytes_are_read_and_written_late)
 {
     char *device = new_device(1), *pinned = new_pinned(2);
 
@@ -270,7 +270,7 @@ TEST(pinned_bytes_are_read_and_written_late)
     assert_string_equal(dbl_log(), "copy to-device 1\ncopy to-host 1\n");
 }
 
-TEST(pageable_bytes_are_staged_in_stream_order)
+CASE(pageable_bytes_are_staged_in_stream_order)
 {
     char *device = new_device(2), byte = 1, relay = 0;
 
@@ -282,7 +282,7 @@ TEST(pageable_bytes_are_staged_in_stream_order)
     assert_int_equal(device_sum(device, 2), 2);
 }
 
-TEST(blocking_calls_wait_only_where_promised)
+CASE(blocking_calls_wait_only_where_promised)
 {
     char *device = new_device(2), byte = 7;
 
@@ -298,7 +298,7 @@ TEST(blocking_calls_wait_only_where_promised)
 }
 
 #if CUDART_VERSION >= 13000
-TEST(a_batch_of_copies_is_checked_whole)
+CASE(a_batch_of_copies_is_checked_whole)
 {
     char *device = new_device(2), *pinned = memset(new_pinned(2), 1, 2);
     void *to[] = { device, device };
@@ -319,31 +319,30 @@ TEST(a_batch_of_copies_is_checked_whole)
 }
 #endif
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        CASE(new_memory_is_junk_and_barely_aligned),
-        CASE(each_card_has_its_own_room),
-        CASE(bad_allocations_and_frees_are_refused),
-        CASE(memory_in_use_may_not_be_released),
-        CASE(the_host_may_not_touch_device_or_freed_memory),
-        CASE(other_faults_go_to_the_previous_handler),
-        CASE(a_handler_saved_and_restored_with_signal_still_works),
-        CASE(a_kernel_may_declare_only_what_it_can_reach),
-        CASE(a_stray_kernel_faults_for_good),
-        CASE(bad_registrations_are_refused),
-        CASE(a_kernel_may_span_registrations_and_a_copy_may_not),
-        CASE(a_registration_can_have_another_device_address),
-        CASE(the_device_ignores_mprotect_on_registered_memory),
-        CASE(pointers_are_classified),
-        CASE(bad_copies_are_refused),
-        CASE(pinned_bytes_are_read_and_written_late),
-        CASE(pageable_bytes_are_staged_in_stream_order),
-        CASE(blocking_calls_wait_only_where_promised),
 #if CUDART_VERSION >= 13000
-        CASE(a_batch_of_copies_is_checked_whole),
+#define CUDA_13_CASES ALWAYS(a_batch_of_copies_is_checked_whole),
+#else
+#define CUDA_13_CASES
 #endif
-    };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+CASE_FILE("memory", ALWAYS(new_memory_is_junk_and_barely_aligned),
+          ALWAYS(each_card_has_its_own_room), ALWAYS(bad_allocations_and_frees_are_refused),
+          ALWAYS(memory_in_use_may_not_be_released),
+          ALWAYS(the_host_may_not_touch_device_or_freed_memory),
+          ALWAYS(other_faults_go_to_the_previous_handler),
+          ALWAYS(a_handler_saved_and_restored_with_signal_still_works),
+          ALWAYS(a_kernel_may_declare_only_what_it_can_reach),
+          ALWAYS(a_stray_kernel_faults_for_good), ALWAYS(bad_registrations_are_refused),
+          ALWAYS(a_kernel_may_span_registrations_and_a_copy_may_not),
+          ALWAYS(a_registration_can_have_another_device_address),
+          ALWAYS(the_device_ignores_mprotect_on_registered_memory), ALWAYS(pointers_are_classified),
+          ALWAYS(bad_copies_are_refused), ALWAYS(pinned_bytes_are_read_and_written_late),
+          ALWAYS(pageable_bytes_are_staged_in_stream_order),
+          ALWAYS(blocking_calls_wait_only_where_promised), CUDA_13_CASES)
+
+int main(int argc, char **argv)
+{
+    const struct suite suite = { .set_up = set_up, .tear_down = tear_down };
+
+    return run_suite(&suite, argc, argv);
 }

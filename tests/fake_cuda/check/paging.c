@@ -30,7 +30,7 @@ static void move(const char *memory, size_t bytes, int device)
         dbl_clear_counters();                       \
     } while (0)
 
-TEST(a_reservation_is_populated_with_junk_as_it_is_touched)
+CASE(a_reservation_is_populated_with_junk_as_it_is_touched)
 {
     char *memory = new_managed((size_t)16 << 30);
 
@@ -42,7 +42,7 @@ TEST(a_reservation_is_populated_with_junk_as_it_is_touched)
     TRAFFIC(1, 1, 0, 0);
 }
 
-TEST(pages_follow_their_user)
+CASE(pages_follow_their_user)
 {
     char *memory = ones(8 * PAGE);
 
@@ -55,7 +55,7 @@ TEST(pages_follow_their_user)
     TRAFFIC(0, 4, 0, 4);
 }
 
-TEST(a_prefetch_is_late_rounds_outward_and_saves_faults)
+CASE(a_prefetch_is_late_rounds_outward_and_saves_faults)
 {
     char *memory = ones(4 * PAGE);
 
@@ -70,7 +70,7 @@ TEST(a_prefetch_is_late_rounds_outward_and_saves_faults)
                         "prefetch device0 65535+2\nkernel sum\nprefetch host 0+262144\n");
 }
 
-TEST(a_prefetch_populates)
+CASE(a_prefetch_populates)
 {
     move(new_managed(MIB), MIB, 0);
     COUNTED(managed_populated_bytes, MIB);
@@ -78,7 +78,7 @@ TEST(a_prefetch_populates)
     TRAFFIC(0, 0, 0, 0);
 }
 
-TEST(read_mostly_duplicates_until_a_write)
+CASE(read_mostly_duplicates_until_a_write)
 {
     char *memory = ones(4 * PAGE);
 
@@ -100,7 +100,7 @@ TEST(read_mostly_duplicates_until_a_write)
     COUNTED(managed_resident_bytes, 3 * PAGE); /* the two preferred, and one of the others */
 }
 
-TEST(a_gpu_maps_pages_that_prefer_the_host)
+CASE(a_gpu_maps_pages_that_prefer_the_host)
 {
     char *memory = new_managed(2 * PAGE);
 
@@ -113,7 +113,7 @@ TEST(a_gpu_maps_pages_that_prefer_the_host)
     TRAFFIC(0, 0, 2, 0);
 }
 
-TEST(accessed_by_maps_without_a_fault_unless_outranked)
+CASE(accessed_by_maps_without_a_fault_unless_outranked)
 {
     char *memory = ones(3 * PAGE);
 
@@ -129,7 +129,7 @@ TEST(accessed_by_maps_without_a_fault_unless_outranked)
     TRAFFIC(1, 0, 1, 0);
 }
 
-TEST(only_a_coherent_host_maps_pages_that_prefer_the_gpu)
+CASE(only_a_coherent_host_maps_pages_that_prefer_the_gpu)
 {
     for (int coherent = 0; coherent < 2; coherent++) {
         use_profile(coherent ? DBL_GRACE_HOPPER : DBL_LINUX_HMM);
@@ -141,7 +141,7 @@ TEST(only_a_coherent_host_maps_pages_that_prefer_the_gpu)
     }
 }
 
-TEST(an_integrated_gpu_moves_nothing)
+CASE(an_integrated_gpu_moves_nothing)
 {
     for (int thor = 0; thor < 2; thor++) {
         use_profile(thor ? DBL_JETSON_THOR : DBL_JETSON_ORIN);
@@ -153,7 +153,7 @@ TEST(an_integrated_gpu_moves_nothing)
     }
 }
 
-TEST(the_oldest_block_is_evicted_however_hot)
+CASE(the_oldest_block_is_evicted_however_hot)
 {
     char *memory = ones(CARD + 2 * MIB);
 
@@ -168,7 +168,7 @@ TEST(the_oldest_block_is_evicted_however_hot)
     COUNTED(managed_resident_bytes_peak, CARD);
 }
 
-TEST(device_memory_displaces_managed_pages)
+CASE(device_memory_displaces_managed_pages)
 {
     char *memory = ones(4 * MIB);
     size_t free_bytes, total;
@@ -182,7 +182,7 @@ TEST(device_memory_displaces_managed_pages)
     COUNTED(managed_resident_bytes, 0);
 }
 
-TEST(pages_move_between_cards)
+CASE(pages_move_between_cards)
 {
     char *memory = ones(PAGE);
 
@@ -193,7 +193,7 @@ TEST(pages_move_between_cards)
     TRAFFIC(1, 0, 2, 0);
 }
 
-TEST(a_copy_leaves_pages_where_they_are)
+CASE(a_copy_leaves_pages_where_they_are)
 {
     char *memory = ones(2 * PAGE), bytes[8];
 
@@ -204,7 +204,7 @@ TEST(a_copy_leaves_pages_where_they_are)
     COUNTED(managed_resident_bytes, PAGE);
 }
 
-TEST(a_system_call_can_read_pages_on_the_host)
+CASE(a_system_call_can_read_pages_on_the_host)
 {
     char *memory = ones(2 * PAGE);
     int ends[2];
@@ -216,7 +216,7 @@ TEST(a_system_call_can_read_pages_on_the_host)
     close(ends[1]);
 }
 
-TEST(scattered_pages_do_not_exhaust_the_mappings)
+CASE(scattered_pages_do_not_exhaust_the_mappings)
 {
     size_t page = dbl_default_config().page_size, count = 36000;
 
@@ -241,7 +241,7 @@ static void *take_turns(void *memory)
     return memory;
 }
 
-TEST(threads_fault_and_launch_at_once)
+CASE(threads_fault_and_launch_at_once)
 {
     char *memory = new_managed(8 * PAGE);
     pthread_t threads[4];
@@ -256,26 +256,23 @@ TEST(threads_fault_and_launch_at_once)
     TRAFFIC(4 * 50 * 2, 4 * 50 * 2, 4 * 50 * 2, 4 * 49 * 2);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        CASE(a_reservation_is_populated_with_junk_as_it_is_touched),
-        CASE(pages_follow_their_user),
-        CASE(a_prefetch_is_late_rounds_outward_and_saves_faults),
-        CASE(a_prefetch_populates),
-        CASE(read_mostly_duplicates_until_a_write),
-        CASE(a_gpu_maps_pages_that_prefer_the_host),
-        CASE(accessed_by_maps_without_a_fault_unless_outranked),
-        CASE(only_a_coherent_host_maps_pages_that_prefer_the_gpu),
-        CASE(an_integrated_gpu_moves_nothing),
-        CASE(the_oldest_block_is_evicted_however_hot),
-        CASE(device_memory_displaces_managed_pages),
-        CASE(pages_move_between_cards),
-        CASE(a_copy_leaves_pages_where_they_are),
-        CASE(a_system_call_can_read_pages_on_the_host),
-        CASE(scattered_pages_do_not_exhaust_the_mappings),
-        CASE(threads_fault_and_launch_at_once),
-    };
+CASE_FILE("paging", ALWAYS(a_reservation_is_populated_with_junk_as_it_is_touched),
+          ALWAYS(pages_follow_their_user),
+          ALWAYS(a_prefetch_is_late_rounds_outward_and_saves_faults), ALWAYS(a_prefetch_populates),
+          ALWAYS(read_mostly_duplicates_until_a_write),
+          ALWAYS(a_gpu_maps_pages_that_prefer_the_host),
+          ALWAYS(accessed_by_maps_without_a_fault_unless_outranked),
+          ALWAYS(only_a_coherent_host_maps_pages_that_prefer_the_gpu),
+          ALWAYS(an_integrated_gpu_moves_nothing), ALWAYS(the_oldest_block_is_evicted_however_hot),
+          ALWAYS(device_memory_displaces_managed_pages), ALWAYS(pages_move_between_cards),
+          ALWAYS(a_copy_leaves_pages_where_they_are),
+          ALWAYS(a_system_call_can_read_pages_on_the_host),
+          ALWAYS(scattered_pages_do_not_exhaust_the_mappings),
+          ALWAYS(threads_fault_and_launch_at_once))
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+int main(int argc, char **argv)
+{
+    const struct suite suite = { .set_up = set_up, .tear_down = tear_down };
+
+    return run_suite(&suite, argc, argv);
 }

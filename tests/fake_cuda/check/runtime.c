@@ -15,7 +15,7 @@ static int attribute(enum cudaDeviceAttr which, int device)
     return value;
 }
 
-TEST(each_profile_reports_its_row)
+CASE(each_profile_reports_its_row)
 {
     const enum cudaDeviceAttr columns[] = { cudaDevAttrConcurrentManagedAccess,
                                             cudaDevAttrPageableMemoryAccess,
@@ -38,7 +38,7 @@ TEST(each_profile_reports_its_row)
     }
 }
 
-TEST(two_devices_are_told_apart)
+CASE(two_devices_are_told_apart)
 {
     struct cudaDeviceProp properties;
     char id[13];
@@ -59,7 +59,7 @@ TEST(two_devices_are_told_apart)
     REFUSED(cudaSetDevice(2), cudaErrorInvalidDevice, "no device 2");
 }
 
-TEST(a_missing_driver_or_device_fails_every_call)
+CASE(a_missing_driver_or_device_fails_every_call)
 {
     for (int driver = 0; driver < 2; driver++) {
         struct dbl_config config = dbl_default_config();
@@ -79,7 +79,7 @@ TEST(a_missing_driver_or_device_fails_every_call)
     }
 }
 
-TEST(an_injected_error_fills_the_slot_once)
+CASE(an_injected_error_fills_the_slot_once)
 {
     dbl_fail_call(2, cudaErrorCudartUnloading);
     OK(cudaFree(NULL));
@@ -92,7 +92,7 @@ TEST(an_injected_error_fills_the_slot_once)
     COUNTED(calls, 3);
 }
 
-TEST(injections_can_name_a_function)
+CASE(injections_can_name_a_function)
 {
     void *memory;
 
@@ -113,7 +113,7 @@ TEST(injections_can_name_a_function)
     assert_int_equal(cudaFree(NULL), cudaErrorAssert);
 }
 
-TEST(a_faulted_kernel_stops_all_later_work)
+CASE(a_faulted_kernel_stops_all_later_work)
 {
     char *pinned = new_pinned(1);
 
@@ -127,7 +127,7 @@ TEST(a_faulted_kernel_stops_all_later_work)
     assert_int_equal(dbl_pending(), 0);
 }
 
-TEST(a_device_reset_destroys_what_is_on_that_device)
+CASE(a_device_reset_destroys_what_is_on_that_device)
 {
     char *memory = new_device(1);
     cudaStream_t stream = new_stream(0);
@@ -150,7 +150,7 @@ static int count_devices(void *unused)
     return 10 * (int)cudaGetDeviceCount(&count) + (dbl_violations() > 0);
 }
 
-TEST(a_child_forked_after_first_use_has_no_cuda)
+CASE(a_child_forked_after_first_use_has_no_cuda)
 {
     assert_int_equal(in_child(count_devices, NULL), 0);
     char *pinned = new_pinned(1);
@@ -201,7 +201,7 @@ static void expect_run(struct run run, int status, const char *words)
 
 #define RUN(mode, ...) ((struct run){ mode, { __VA_ARGS__ }, NULL })
 
-TEST(the_environment_configures_a_plain_program)
+CASE(the_environment_configures_a_plain_program)
 {
     expect_run(RUN("clean", "DBL_PROFILE="), 0, "1 x Test double (linux), 1073741824");
     expect_run(RUN("clean", "DBL_PROFILE=thor", "DBL_DEVICES=2", "DBL_DEVICE_BYTES=64M"), 0,
@@ -213,19 +213,17 @@ TEST(the_environment_configures_a_plain_program)
     expect_run(RUN("clean", "DBL_DEVICE_BYTES=1Q"), 2, "DBL_DEVICE_BYTES must be");
 }
 
+CASE_FILE("runtime", ALWAYS(each_profile_reports_its_row), ALWAYS(two_devices_are_told_apart),
+          ALWAYS(a_missing_driver_or_device_fails_every_call),
+          ALWAYS(an_injected_error_fills_the_slot_once), ALWAYS(injections_can_name_a_function),
+          ALWAYS(a_faulted_kernel_stops_all_later_work),
+          ALWAYS(a_device_reset_destroys_what_is_on_that_device),
+          ALWAYS(a_child_forked_after_first_use_has_no_cuda),
+          ALWAYS(the_environment_configures_a_plain_program))
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        CASE(each_profile_reports_its_row),
-        CASE(two_devices_are_told_apart),
-        CASE(a_missing_driver_or_device_fails_every_call),
-        CASE(an_injected_error_fills_the_slot_once),
-        CASE(injections_can_name_a_function),
-        CASE(a_faulted_kernel_stops_all_later_work),
-        CASE(a_device_reset_destroys_what_is_on_that_device),
-        CASE(a_child_forked_after_first_use_has_no_cuda),
-        CASE(the_environment_configures_a_plain_program),
-    };
+    const struct suite suite = { .set_up = set_up, .tear_down = tear_down };
 
-    return argc > 1 ? plain_program(argv[1]) : cmocka_run_group_tests(tests, NULL, NULL);
+    return argc > 1 ? plain_program(argv[1]) : run_suite(&suite, argc, argv);
 }

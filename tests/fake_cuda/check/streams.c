@@ -22,7 +22,7 @@ static void queue(cudaStream_t stream, char letter)
         order[0] = '\0';                     \
     } while (0)
 
-TEST(a_wait_runs_only_what_it_needs)
+CASE(a_wait_runs_only_what_it_needs)
 {
     cudaStream_t first = new_stream(0), second = new_stream(0);
     cudaEvent_t event = new_event();
@@ -44,7 +44,7 @@ TEST(a_wait_runs_only_what_it_needs)
     COUNTED(kernels, 4);
 }
 
-TEST(unordered_streams_run_backwards)
+CASE(unordered_streams_run_backwards)
 {
     queue(new_stream(0), 'a');
     queue(new_stream(0), 'b');
@@ -52,7 +52,7 @@ TEST(unordered_streams_run_backwards)
     RAN("ba");
 }
 
-TEST(the_legacy_stream_orders_blocking_streams_only)
+CASE(the_legacy_stream_orders_blocking_streams_only)
 {
     cudaStream_t blocking = new_stream(0), loose = new_stream(cudaStreamNonBlocking);
 
@@ -72,7 +72,7 @@ TEST(the_legacy_stream_orders_blocking_streams_only)
     RAN("xy");
 }
 
-TEST(polling_makes_progress)
+CASE(polling_makes_progress)
 {
     cudaStream_t stream = new_stream(0);
     cudaEvent_t start = new_event(), end = new_event();
@@ -97,7 +97,7 @@ TEST(polling_makes_progress)
     OK(cudaGetLastError());
 }
 
-TEST(dead_handles_are_refused_but_their_work_runs)
+CASE(dead_handles_are_refused_but_their_work_runs)
 {
     cudaStream_t stream = new_stream(0);
     cudaEvent_t event = new_event();
@@ -114,7 +114,7 @@ TEST(dead_handles_are_refused_but_their_work_runs)
     RAN("a");
 }
 
-TEST(streams_and_events_belong_to_a_device)
+CASE(streams_and_events_belong_to_a_device)
 {
     cudaStream_t stream = new_stream(0);
     cudaEvent_t event = new_event();
@@ -136,7 +136,7 @@ static void call_cuda(void *result)
     *(cudaError_t *)result = cudaDeviceSynchronize();
 }
 
-TEST(a_callback_may_not_call_cuda)
+CASE(a_callback_may_not_call_cuda)
 {
     cudaError_t result = cudaSuccess;
 
@@ -172,7 +172,7 @@ static cudaGraphExec_t instantiate(cudaStream_t stream)
     return exec;
 }
 
-TEST(captured_work_runs_at_each_replay)
+CASE(captured_work_runs_at_each_replay)
 {
     cudaStream_t stream = capturing(0, cudaStreamCaptureModeGlobal), side = new_stream(0);
     cudaEvent_t event = new_event();
@@ -197,7 +197,7 @@ TEST(captured_work_runs_at_each_replay)
     assert_string_equal(dbl_log(), "kernel note\nkernel note\ngraph\ngraph\n");
 }
 
-TEST(a_graph_may_not_outlive_its_memory)
+CASE(a_graph_may_not_outlive_its_memory)
 {
     char *device = new_device(1);
     cudaStream_t stream = capturing(0, cudaStreamCaptureModeGlobal);
@@ -216,7 +216,7 @@ TEST(a_graph_may_not_outlive_its_memory)
         assert_int_equal(end_capture(stream), cudaErrorStreamCaptureInvalidated); \
     } while (0)
 
-TEST(a_capture_forbids_allocation_and_waiting)
+CASE(a_capture_forbids_allocation_and_waiting)
 {
     const cudaError_t unsupported = cudaErrorStreamCaptureUnsupported;
     cudaStream_t stream = new_stream(0), other = new_stream(0);
@@ -242,7 +242,7 @@ TEST(a_capture_forbids_allocation_and_waiting)
 #endif
 }
 
-TEST(a_capture_must_be_well_formed)
+CASE(a_capture_must_be_well_formed)
 {
     cudaStream_t stream = capturing(0, cudaStreamCaptureModeGlobal), side = new_stream(0);
     cudaEvent_t event = new_event();
@@ -279,7 +279,7 @@ static cudaError_t allocate_in_another_thread(void)
     return result;
 }
 
-TEST(the_capture_modes_decide_who_may_allocate)
+CASE(the_capture_modes_decide_who_may_allocate)
 {
     enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     cudaStream_t stream = capturing(cudaStreamNonBlocking, cudaStreamCaptureModeThreadLocal);
@@ -295,22 +295,18 @@ TEST(the_capture_modes_decide_who_may_allocate)
     assert_int_equal(launch_fill(stream, NULL, 0, 0), cudaErrorStreamCaptureInvalidated);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        CASE(a_wait_runs_only_what_it_needs),
-        CASE(unordered_streams_run_backwards),
-        CASE(the_legacy_stream_orders_blocking_streams_only),
-        CASE(polling_makes_progress),
-        CASE(dead_handles_are_refused_but_their_work_runs),
-        CASE(streams_and_events_belong_to_a_device),
-        CASE(a_callback_may_not_call_cuda),
-        CASE(captured_work_runs_at_each_replay),
-        CASE(a_graph_may_not_outlive_its_memory),
-        CASE(a_capture_forbids_allocation_and_waiting),
-        CASE(a_capture_must_be_well_formed),
-        CASE(the_capture_modes_decide_who_may_allocate),
-    };
+CASE_FILE("streams", ALWAYS(a_wait_runs_only_what_it_needs),
+          ALWAYS(unordered_streams_run_backwards),
+          ALWAYS(the_legacy_stream_orders_blocking_streams_only), ALWAYS(polling_makes_progress),
+          ALWAYS(dead_handles_are_refused_but_their_work_runs),
+          ALWAYS(streams_and_events_belong_to_a_device), ALWAYS(a_callback_may_not_call_cuda),
+          ALWAYS(captured_work_runs_at_each_replay), ALWAYS(a_graph_may_not_outlive_its_memory),
+          ALWAYS(a_capture_forbids_allocation_and_waiting), ALWAYS(a_capture_must_be_well_formed),
+          ALWAYS(the_capture_modes_decide_who_may_allocate))
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+int main(int argc, char **argv)
+{
+    const struct suite suite = { .set_up = set_up, .tear_down = tear_down };
+
+    return run_suite(&suite, argc, argv);
 }

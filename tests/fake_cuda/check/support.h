@@ -3,6 +3,7 @@
 
 #include "config.h"
 #include "tests/fake_cuda/double.h"
+#include "tests/support/cases.h"
 #include "tests/support/sanitized.h"
 
 #include <setjmp.h>
@@ -35,8 +36,6 @@
 #define COUNTED(field, value) assert_int_equal(dbl_counters().field, value)
 
 /* A test starts on two small Linux cards, and fails if it leaves a violation unclaimed. */
-#define TEST(name) static void name(void **state __attribute__((unused)))
-#define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 int set_up(void **state);
 int tear_down(void **state);
 

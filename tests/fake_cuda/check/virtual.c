@@ -43,12 +43,12 @@ static CUresult allow(CUdeviceptr address, size_t bytes, CUmemAccess_flags flags
     return CALL(cuMemSetAccess, address, bytes, &(CUmemAccessDesc){ on_card.location, flags }, 1);
 }
 
-TEST(a_missing_symbol_is_null_and_no_error)
+CASE(a_missing_symbol_is_null_and_no_error)
 {
     assert_null(look_up("cuMemMap_v10020"));
 }
 
-TEST(a_buffer_grows_in_place)
+CASE(a_buffer_grows_in_place)
 {
     CUdeviceptr base = reserve(4 * GRAIN);
     size_t grain = 0;
@@ -72,7 +72,7 @@ TEST(a_buffer_grows_in_place)
     assert_int_equal(dbl_leaks(), 0);
 }
 
-TEST(sizes_and_mappings_are_checked)
+CASE(sizes_and_mappings_are_checked)
 {
     CUmemGenericAllocationHandle handle = create(2 * GRAIN), unused;
     CUdeviceptr base = reserve(3 * GRAIN), none;
@@ -94,7 +94,7 @@ TEST(sizes_and_mappings_are_checked)
     OK(cudaGetLastError()); /* the driver has no part in the runtime's slot */
 }
 
-TEST(access_must_be_granted)
+CASE(access_must_be_granted)
 {
     CUdeviceptr base = reserve(GRAIN);
 
@@ -107,14 +107,12 @@ TEST(access_must_be_granted)
     REFUSED(cudaDeviceSynchronize(), cudaErrorIllegalAddress, "kernel fill wrote");
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        CASE(a_missing_symbol_is_null_and_no_error),
-        CASE(a_buffer_grows_in_place),
-        CASE(sizes_and_mappings_are_checked),
-        CASE(access_must_be_granted),
-    };
+CASE_FILE("virtual", ALWAYS(a_missing_symbol_is_null_and_no_error), ALWAYS(a_buffer_grows_in_place),
+          ALWAYS(sizes_and_mappings_are_checked), ALWAYS(access_must_be_granted))
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+int main(int argc, char **argv)
+{
+    const struct suite suite = { .set_up = set_up, .tear_down = tear_down };
+
+    return run_suite(&suite, argc, argv);
 }

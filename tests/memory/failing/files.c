@@ -1,8 +1,8 @@
 /* Workloads that keep their work in a file. Whatever fails, the file must stay good. */
 #include "workloads.h"
 
-#include "tests/fake_cuda/double.h"
 #include "tests/ensemble/dice.h"
+#include "tests/fake_cuda/double.h"
 #include "tests/support/folder.h"
 #include <string.h>
 #include <unistd.h>

@@ -1,5 +1,6 @@
 /* The particles example against a serial version that has no cells and looks at every pair. */
 #include "examples/disks/setup.h"
+#include "tests/support/cases.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -88,13 +89,12 @@ static void assert_same_disks(struct ump_ensemble *ensemble, uint64_t replica,
                             sizeof(struct point));
 }
 
-static void agrees_after_each_move(void **state)
+CASE(agrees_after_each_move)
 {
     struct request request = { .disks = 72, .packing = 0.65, .moves = 1, .replicas = 1, .seed = 5 };
     const struct model first = plan_model(&request);
     struct serial serial = begin(&first, request.seed, 0);
 
-    (void)state;
     for (; request.moves <= 200; request.moves++) {
         const struct model model = plan_model(&request);
         struct ump_ensemble *ensemble = create_replicas(&request, &model);
@@ -138,9 +138,8 @@ static void compare_runs(uint32_t disks, double packing)
     ump_ensemble_destroy(ensemble);
 }
 
-static void agrees_over_long_runs(void **state)
+CASE(agrees_over_long_runs)
 {
-    (void)state;
     compare_runs(256, 0.65);
     compare_runs(72, 0.85);  /* a crystal, with a narrow window */
     compare_runs(100, 0.02); /* moves that jump over cells */
@@ -148,9 +147,8 @@ static void agrees_over_long_runs(void **state)
     compare_runs(4, 0.5);    /* one cell */
 }
 
-static void no_start_has_an_overlap(void **state)
+CASE(no_start_has_an_overlap)
 {
-    (void)state;
     for (uint32_t disks = 2; disks <= MOST_DISKS; disks++) {
         const double packing = disks >= 64 ? 0.72 : 0.3;
         const struct model model =
@@ -162,13 +160,10 @@ static void no_start_has_an_overlap(void **state)
     }
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(agrees_after_each_move),
-        cmocka_unit_test(agrees_over_long_runs),
-        cmocka_unit_test(no_start_has_an_overlap),
-    };
+CASE_FILE("all_pairs", ALWAYS(agrees_after_each_move), ALWAYS(agrees_over_long_runs),
+          ALWAYS(no_start_has_an_overlap))
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+int main(int argc, char **argv)
+{
+    return run_suite(NULL, argc, argv);
 }
