@@ -47,6 +47,6 @@ END {
     }
     if (plans != 1 || results != planned)
         print "not ok " (++cases) " - the program reported " (results + 0) " of " (planned + 0) " tests"
-    print "1.." cases
+    print "1.." (cases + 0)
     print "# cases: " (ran + 0) ", settings: " (settings + 0) ", runs: " (total + 0)
 }
