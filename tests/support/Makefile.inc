@@ -32,5 +32,5 @@ else
 fuzz_libs = $(FUZZ_MAIN) lib/cuda/enqueue.lo lib/libcore.la
 endif
 
-TESTS += tests/support/fuzz/seeds.sh
-EXTRA_DIST += tests/support/fuzz/fuzz.sh tests/support/fuzz/seeds.sh tests/support/fuzz/seeds
+TESTS += tests/support/fuzz/replay.sh
+EXTRA_DIST += tests/support/fuzz/fuzz.sh tests/support/fuzz/replay.sh tests/support/fuzz/seeds
