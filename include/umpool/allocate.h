@@ -17,8 +17,9 @@ UMP_INLINE_ void ump_tell_undeclared_(struct ump_view view)
 }
 
 /**
- * A new node with undefined contents. UMP_NIL if the pool is full, or if the launch has as many
- * more nodes as it declared; the next ump_wait reports how often.
+ * A new node with undefined contents. It gives UMP_NIL if the pool is full, or if the launch has
+ * already added as many nodes as UMP_ALLOCATES declared, less those it has freed. The next ump_wait
+ * reports how often.
  */
 UMP_INLINE_ ump_ref ump_view_alloc(struct ump_view view)
 {

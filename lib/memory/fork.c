@@ -176,8 +176,7 @@ static void in_child(void)
         inherit(set);
 }
 
-/* This early, the program's own fork handlers run outside ours, and may use pools. */
-__attribute__((constructor(102))) static void watch_forks(void)
+void ump_sets_watch_forks(void)
 {
     pthread_atfork(before_fork, in_parent, in_child);
 }

@@ -96,6 +96,10 @@ void ump_timing_stop(struct ump_buffer_set *set);
 void ump_timing_tell(struct ump_buffer_set *set, const void *kernel, struct ump_facts *facts);
 void ump_timing_release(struct ump_buffer_set *set);
 
+/* fork.c */
+
+void ump_sets_watch_forks(void);
+
 /* route.c */
 
 /* `facts` has what is particular to the event. The rest comes from the set. */

@@ -6,6 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* This early, the program's own fork handlers run outside ours, and may use pools. */
+__attribute__((constructor(102))) static void watch_forks(void)
+{
+    ump_sets_watch_forks();
+}
+
 void ump_set_init(struct ump_buffer_set *set, struct ump_runtime *runtime, const char *name)
 {
     *set = (struct ump_buffer_set){ .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -246,7 +246,7 @@ CASE(a_refused_sum_leaves_exclusive_memory_with_its_bracket)
 
     assert_ok(ump_begin(&bracket, UMP_USES(UMP_READS(pool)), NULL));
     dbl_fail_launch(1, cudaErrorLaunchOutOfResources);
-    assert_status(ump_sum(pool, UMP_FIELD(struct cell, value), &sum), UMP_ERR_BUSY);
+    assert_status(ump_sum(pool, UMP_FIELD(struct cell, value), &sum), UMP_ERR_DEVICE);
     own_peek(NULL, bracket.view[0], &value);
     assert_ok(ump_end(&bracket));
     assert_ok(ump_wait());

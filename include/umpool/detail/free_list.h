@@ -5,6 +5,13 @@
  * Once the tickets are spent, slots that the launch has freed are used again. They wait in rings of
  * cells. The nth slot given to a ring goes to cell n, and the nth taker looks there, so nobody
  * searches. A cell is a stack, so a ring is never full.
+ *
+ *   ticket    0   1   2 | 3   4   5  . . .       each stripe's counter hands out every eighth
+ *   slot      holes[]   | first_fresh, and up    group of 32 tickets
+ *
+ *   ring of a stripe    cells[0]  cells[1]  . . .    `given` and `taken` count round the ring
+ *                          |
+ *                       freed slot -> freed slot     linked through `chain`
  */
 #ifndef UMPOOL_DETAIL_FREE_LIST_H
 #define UMPOOL_DETAIL_FREE_LIST_H
