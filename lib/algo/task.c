@@ -87,6 +87,7 @@ static ump_status run(struct ump_work *work)
 {
     struct ump_task *task = task_of(work);
 
+    task->link_writes = work->runner.pool->link_writes;
     return task->algorithm->run(task, task->data);
 }
 
@@ -111,7 +112,7 @@ static void record_order(struct ump_work *work, bool succeeded)
             order->heads[i] = lists->array[i].head;
     }
     if (succeeded && !task->alters_links) {
-        order->link_writes = lists->pool->link_writes;
+        order->link_writes = task->link_writes;
         order->owner_writes = lists->owners ? lists->owners->writes : 0;
         lists->pool->links_trusted = true;
     }

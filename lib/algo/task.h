@@ -46,6 +46,7 @@ struct ump_task {
 
     /* The task's own */
     void *data;
+    uint64_t link_writes; /* the pool's before the run, since a user's kernel may raise it */
     unsigned owners_use;
     struct ump_list *heads_copy;
     bool heads_sent;

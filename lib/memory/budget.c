@@ -7,7 +7,7 @@
 /* Asking CUDA takes too long for every launch, and other processes change the answer slowly. */
 #define BUDGET_SECONDS 0.1
 
-/* With more sets than this, a victim is the best of so many, or each search would visit all. */
+/* The search for a set to evict stops after this many, once it has a candidate. */
 #define CANDIDATES 64
 
 static void measure(struct ump_buffer_set *set)

@@ -85,7 +85,7 @@ struct ump_buffer_set {
     /* Brackets and CPU launches keep the set without keeping its lock. */
     unsigned gpu_holders, cpu_holders;
     bool held_for_writing;
-    unsigned host_access; /* that the program has to the first buffer, until the next launch */
+    unsigned host_access;          /* the program's, to the first buffer; a launch clears it */
     struct ump_access_log_ logged; /* what finished kernels put in gpu_log, for the owner to take */
 
     /* The rest is this layer's own. */
@@ -96,7 +96,7 @@ struct ump_buffer_set {
     struct ump_access_log_ *gpu_log;
     bool log_pending;           /* queued kernels write to gpu_log */
     bool has_readers;           /* some of them declared only a read, and may write all the same */
-    enum ump_side readers_side; /* whose copy they have */
+    enum ump_side readers_side; /* the side whose copy those kernels use */
     struct ump_turn turn, past[UMP_TURNS];
     uint32_t past_turns;
     struct ump_timings *timings;
@@ -148,7 +148,8 @@ void ump_buffer_delete(struct ump_buffer *buffer); /* takes the lock itself; NUL
 ump_status ump_buffer_acquire_host(struct ump_buffer *buffer, unsigned access,
                                    struct ump_byte_range range);
 
-/* The program's use of the set's first buffer: it follows the policy, and ends a turn. */
+/* Gives the program the set's first buffer, as the policy plans. This ends the turn, which is the
+ * run of launches since the host's last access. */
 ump_status ump_buffer_lend_to_host(struct ump_buffer *buffer, unsigned access,
                                    struct ump_byte_range range);
 
@@ -170,8 +171,8 @@ void ump_buffer_host_wrote(struct ump_buffer *buffer, struct ump_byte_range rang
 
 struct ump_kernel_need {
     size_t bytes; /* from the start of the buffer */
-    size_t blank; /* the last of those, whose contents do not matter */
-    size_t reach; /* that the kernel may touch, which may be more */
+    size_t blank; /* this many at the end of those need no upload */
+    size_t reach; /* the bytes that the kernel may touch; at least `bytes` */
     unsigned access;
     size_t others_held; /* on the GPU, by the other buffers of the same launch */
     const void *map;    /* the kernel, if it can run chunk by chunk */
@@ -262,7 +263,8 @@ int ump_scratch_take_device(struct ump_buffer_set *user, size_t bytes, char **ad
 /* Whether a use with that access would have to wait. This makes no CUDA call. */
 bool ump_hazards_pending(const struct ump_buffer_set *set, unsigned access);
 
-/* The host waits, the main stream waits for brackets, or a user's stream waits. */
+/* Each orders a new access after conflicting work. The first blocks the host, the second makes the
+ * main stream wait for brackets, and the third makes the user's stream wait. */
 int ump_hazards_wait(struct ump_buffer_set *set, unsigned access);
 int ump_hazards_join(struct ump_buffer_set *set, unsigned access);
 int ump_hazards_lend(struct ump_buffer_set *set, unsigned access, ump_stream stream);

@@ -86,7 +86,8 @@ static void settle_on_device(const struct attempt *a)
 
 static int try_resident(const struct attempt *a)
 {
-    /* Exclusive memory has no other mode, whatever the budget says. */
+    /* Managed memory without concurrent access can only be resident, so it may exceed the budget.
+     */
     const int error = hold(a);
 
     if (error && !ump_region_is_exclusive(a->region))

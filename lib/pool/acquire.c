@@ -175,9 +175,11 @@ static ump_status acquire_on_device(struct ump_operand *operand, size_t others_h
     struct ump_pool *pool = operand->pool;
 
     operand->nodes.need.access = operand->access;
-    /* Readers share what the first was given, which must not move under it. */
+    /* An open bracket is reading the pool, so it cannot move. Later readers use its view. */
     if (pool->memory.gpu_holders) {
         operand->view = pool->device_view;
+        operand->nodes.address = operand->view.base;
+        operand->nodes.need.bytes = (size_t)operand->slots * pool->head.stride;
         return UMP_OK;
     }
     /* The next allocation must mark the GPU's bitmap as stale again. */

@@ -160,8 +160,8 @@ ump_status ump_free_list_reserve(struct ump_pool *pool);
 ump_status ump_free_list_report(struct ump_pool *pool);
 
 /*
- * An import must know which of its first tracked_slots slots have had another node. Their
- * generations are 0 until then. For these the slots are on the host.
+ * An import must know which of its first tracked_slots slots have been reused. A slot's generation
+ * is 0 until then. Call the next two functions only while the host has the bitmap.
  */
 static inline uint8_t *ump_free_list_generations(const struct ump_pool *pool)
 {

@@ -122,5 +122,16 @@ CASE(changes_by_other_kernels_and_orders)
     ump_order_destroy(s.order);
 }
 
+CASE(a_change_by_a_launch_along_the_order_itself)
+{
+    struct scene s;
+
+    OPEN_SCENE(&s, struct leaf);
+    assert_ok(cut_along(s.order, UMP_USES(UMP_READS(s.pool)), (struct shortcut){ 9, 11 }));
+    assert_int_equal(total(&s), ALL - 10);
+    ump_order_destroy(s.order);
+}
+
 CASE_FILE("staleness", ALWAYS(changes_by_the_host), ALWAYS(changes_by_maps),
+          ALWAYS(a_change_by_a_launch_along_the_order_itself),
           ALWAYS(changes_by_other_kernels_and_orders))

@@ -31,5 +31,6 @@ UMP_DECLARE_MAP(cut_by_map, struct leaf, struct shortcut);
 UMP_DECLARE_MAP(cut_beads, struct bead, struct shortcut);
 UMP_DECLARE_MAP(cut_pairs, struct bead_pair, struct shortcut);
 
-/* It writes through view 0, which it may declare read-only. */
+/* These write through view 0, which they may declare read-only. */
 UMP_DECLARE_EACH(cut_by_each, const struct leaf, struct shortcut);
+UMP_DECLARE_ALONG(cut_along, const struct leaf, struct shortcut);

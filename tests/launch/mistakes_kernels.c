@@ -51,3 +51,9 @@ UMP_EACH(cut_by_each, const struct leaf, leaf, struct shortcut, cut)
     if (UMP_SELF == cut.at)
         UMP_VIEW_AT(struct leaf, UMP_VIEW(0), cut.at)->next = cut.to;
 }
+
+UMP_ALONG(cut_along, const struct leaf, leaf, struct shortcut, cut)
+{
+    if (UMP_SELF == cut.at)
+        UMP_VIEW_AT(struct leaf, UMP_VIEW(0), cut.at)->next = cut.to;
+}

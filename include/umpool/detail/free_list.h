@@ -35,7 +35,8 @@ struct ump_counter_ {
 struct ump_stripe_ {
     struct ump_counter_ dealt;
     struct ump_counter_ given, taken; /* places in its ring */
-    /* The slots in the ring that nobody has spoken for, plus 2^32 for each time that this rose. */
+    /* The low half is a semaphore of the ring's unclaimed slots. The high half counts its
+     * increments. */
     struct ump_counter_ credit;
 };
 
@@ -47,7 +48,7 @@ struct ump_free_list_ {
     uint32_t tickets, stripes;
     uint32_t spent;       /* a hint that every ticket is dealt */
     uint32_t ring_cells;  /* a power of two; 0 if the launch only frees */
-    uint64_t *cells;      /* each has its top slot, plus 2^32 for each that it has been given */
+    uint64_t *cells;      /* lock-free stacks: the top slot, and an ABA counter in the high half */
     char *chain;          /* at chain + ref * chain_stride is the slot below `ref` in its cell */
     uint8_t *generations; /* by slot: changes, and is not 0, once the slot has been used again */
     uint32_t chain_stride;

@@ -1,4 +1,4 @@
-/* How threads take slots from a free_list, and give them back. */
+/* How threads take slots from a free list, and give them back. */
 #ifndef UMPOOL_DETAIL_FREE_LIST_TAKE_H
 #define UMPOOL_DETAIL_FREE_LIST_TAKE_H
 

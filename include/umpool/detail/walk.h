@@ -19,7 +19,7 @@ enum ump_walk_place_ {
     UMP_PLACE_ABANDONED_ /* the body takes nodes away and leaves the list pointing at them */
 };
 
-/* Like members lie apart, or gcc would keep them in a vector register and unpack it each step. */
+/* Members of one type are not adjacent, or gcc would pack them into a vector register. */
 struct ump_walk_ {
     ump_ref previous;
     const struct ump_list *list;

@@ -1,5 +1,5 @@
 /*
- * Atomics that the threads of a warp make as one, since a GPU takes those to one address in turn.
+ * Warp-aggregated atomics. A GPU serialises atomics to one address, so one lane acts for its peers.
  * They join whichever threads happen to arrive together, so they suit any divergence.
  */
 #ifndef UMPOOL_DETAIL_WARP_ATOMICS_H
