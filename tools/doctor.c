@@ -1,5 +1,5 @@
 /* umpool doctor: which trials to run, the processes that run them, and the report. */
-#include "base/text.h"
+#include "base/options.h"
 #include "tools/command.h"
 #include "tools/doctor_trial.h"
 #include "tools/isolate.h"
@@ -111,7 +111,7 @@ static struct trials examine_all(void)
 {
     size_t policies = 1;
     uint64_t only;
-    bool one_gpu = ump_text_number(ump_text_of(good_value("UMPOOL_DEVICE")), &only) &&
+    bool one_gpu = ump_text_number(ump_rules_find(good_value("UMPOOL_DEVICE"), ""), &only) &&
                    only < (uint64_t)survey->gpus;
 
     while (ump_policy_name(policies))

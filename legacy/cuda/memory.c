@@ -78,7 +78,7 @@ HOOK(cudaHostRegister, void *pointer, size_t bytes, unsigned flags)
     return cudaSuccess;
 }
 
-/* The real call would take a whole region from the GPU, if a block began where that does. */
+/* The real call would take a whole segment from the GPU, if a block began where that does. */
 HOOK(cudaHostUnregister, void *pointer)
 {
     if (!ump_heap_reaches_(pointer))

@@ -78,6 +78,18 @@ static ump_status parse_string(struct ump_text text, void *field)
     return *(char **)field ? UMP_OK : UMP_ERR_NOMEM;
 }
 
+/* Two rules for all pools are refused, since "0,1" looks like a list of GPUs and is not one. */
+static ump_status parse_devices(struct ump_text text, void *field)
+{
+    struct ump_text rest = text;
+    int index, rules = 0, for_all = 0;
+
+    for (struct ump_rule rule; ump_rules_next(&rest, &rule); rules++)
+        if (parse_index(rule.value, &index) || (!rule.pool.length && for_all++))
+            return UMP_ERR_OPTION;
+    return rules ? parse_string(text, field) : UMP_ERR_OPTION;
+}
+
 #define AT(member) offsetof(struct ump_options, member)
 #define SWITCH "1, on, yes, true, 0, off, no or false"
 #define SIZE "a size of 4K or more, such as 64M, 64MiB or 1.5g"
@@ -90,12 +102,15 @@ static const struct option table[] = {
     { PREFIX "BACKEND", "auto", parse_string, AT(backend),
       "auto, managed, mirror or host; by pool, as in mirror,log=host",
       "Where a pool's memory comes from. With host, kernels run on the CPU." },
-    { PREFIX "DEVICE", "", parse_index, AT(device), "a CUDA device number, such as 0",
-      "The GPU of every pool. Unset, it is the one in the pool's config, or the current one." },
+    { PREFIX "DEVICE", "", parse_devices, AT(device),
+      "a CUDA device number, such as 0; by pool, as in zones=1,heap=0",
+      "The GPU of a pool, an ensemble or the heap. Unset, it is the one in its config, or the "
+      "current one." },
     { PREFIX "CHUNK", "8M", parse_size, AT(chunk), SIZE,
       "The most that a stream moves at a time." },
     { PREFIX "DEVICE_LIMIT", "", parse_size, AT(device_limit), SIZE,
-      "The most memory to hold on each GPU. Unset, it is nearly all that is free." },
+      "The most memory that pools and the heap together hold on each GPU. Unset, it is nearly all "
+      "that is free." },
     { PREFIX "RESERVE", "4G", parse_size, AT(reserve), SIZE,
       "Addresses reserved for a pool without max_nodes. Only what is used costs memory." },
     { PREFIX "OVERSUBSCRIBE", "0", parse_switch, AT(oversubscribe), SWITCH,
@@ -160,7 +175,7 @@ static ump_status read_option(const struct option *option, struct ump_options *o
 
 ump_status ump_options_read(struct ump_options *options)
 {
-    *options = (struct ump_options){ .device = UMP_CURRENT_DEVICE };
+    *options = (struct ump_options){ 0 };
     ump_log_set_level(UMP_LOG_WARN);
 
     /* Backwards, so that the log level is known before any other value is refused. */
@@ -181,9 +196,38 @@ void ump_options_release(struct ump_options *options)
 {
     free(options->policy);
     free(options->backend);
+    free(options->device);
     free(options->accept_code);
     free(options->trace);
     *options = (struct ump_options){ 0 };
+}
+
+struct ump_options ump_options_peek(void)
+{
+    struct ump_options options = { 0 };
+
+    for (const struct option *option = table; option < table + UMP_COUNT(table); option++) {
+        char *given = getenv(option->name);
+        const struct ump_text text = ump_text_of(given);
+        struct ump_options tried = options;
+        void *field = (char *)&tried + option->offset;
+
+        if (!text.length)
+            continue;
+        if (option->parse == parse_string || option->parse == parse_devices)
+            *(char **)field = given;
+        else if (option->parse(text, field))
+            continue;
+        options = tried;
+    }
+    return options;
+}
+
+int ump_options_device(const struct ump_options *options, const char *pool)
+{
+    int index;
+
+    return parse_index(ump_rules_find(options->device, pool), &index) ? UMP_CURRENT_DEVICE : index;
 }
 
 bool ump_options_describe(size_t index, struct ump_option_info *info)

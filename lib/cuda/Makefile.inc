@@ -1,7 +1,6 @@
 ## cudart, and the GPUs.
 lib_libcore_la_SOURCES += lib/cuda/cuda.h lib/cuda/device.c lib/cuda/device.h lib/cuda/enqueue.h \
-	lib/cuda/placement.c lib/cuda/placement.h lib/cuda/platform.c lib/cuda/platform.h \
-	lib/cuda/timeline.c lib/cuda/timeline.h
+	lib/cuda/platform.c lib/cuda/platform.h
 lib_libumpool_la_SOURCES += lib/cuda/enqueue.c
 if HAVE_CUDA
 lib_libcore_la_SOURCES += lib/cuda/cuda.c

@@ -37,7 +37,7 @@ struct ump_device {
     ump_cuda_event relay, slot_free[UMP_RING_SLOTS];
     struct ump_buffer *scratch;
 
-    _Atomic size_t held;   /* bytes on the card */
+    _Atomic size_t held;   /* bytes on the GPU */
     _Atomic size_t budget; /* the most that `held` may be */
     _Atomic double budget_time;
 
@@ -55,7 +55,7 @@ struct ump_device {
     struct ump_timeline *timeline;
 };
 
-/* The card's context is made here. `traits` and the members above it must be set. */
+/* The GPU's context is made here. `traits` and the members above it must be set. */
 int ump_device_start(struct ump_device *device);
 void ump_device_stop(struct ump_device *device);
 
@@ -112,3 +112,10 @@ void ump_device_return_event(struct ump_device *device, ump_cuda_event event);
 /* A zeroed log in page-locked memory. No kernel may still have one that is returned. */
 int ump_device_take_log(struct ump_device *device, struct ump_access_log_ **log);
 void ump_device_return_log(struct ump_device *device, struct ump_access_log_ *log);
+
+/* The timeline times work on the GPU's own clock, for the trace. With no trace it does nothing. */
+
+/* Times what is queued on `stream` in between. The span's strings are copied. */
+ump_cuda_event ump_timeline_open(struct ump_device *device, ump_stream stream);
+void ump_timeline_close(struct ump_device *device, ump_stream stream, ump_cuda_event opened,
+                        const struct ump_span *span);

@@ -3,7 +3,6 @@
 
 #include "base/trace.h"
 #include "cuda/enqueue.h"
-#include "cuda/timeline.h"
 #include "ensemble/tallies.h"
 #include "memory/backend.h"
 #include "os/threads.h"

@@ -435,7 +435,7 @@ ump_status ump_ensemble_run_among_(struct ump_ensemble *ensemble,
 /* A rank that is told to use the CPU, or one GPU, must not be counted on another. */
 static ump_status find_visible_gpus(struct ump_visible_gpus *visible, int *chosen)
 {
-    const struct ump_backend *asked;
+    bool on_host;
     struct ump_runtime *runtime;
     ump_status status = ump_runtime_get(&runtime);
 
@@ -443,14 +443,14 @@ static ump_status find_visible_gpus(struct ump_visible_gpus *visible, int *chose
         return status;
 
     const struct ump_options *options = &runtime->platform.options;
+    const int by_rule = ump_options_device(options, "");
 
-    status =
-        ump_backend_asked(options->backend, &(struct ump_backend_request){ .pool = "" }, &asked);
-    if (status || asked == &ump_backend_host)
+    status = ump_backend_host_asked(options, "", &on_host);
+    if (status || on_host)
         return status;
     ump_platform_visible_gpus(&runtime->platform, visible);
-    if (options->device >= 0 && options->device < visible->count) {
-        *chosen = options->device;
+    if (by_rule >= 0 && by_rule < visible->count) {
+        *chosen = by_rule;
         visible->gpus[0] = visible->gpus[*chosen];
         visible->count = 1;
     }

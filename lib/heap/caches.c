@@ -1,10 +1,9 @@
 #include "heap/caches.h"
 
 #include "base/util.h"
-#include "heap/heap_row.h"
-#include "heap/regions.h"
+#include "heap/heap_policy.h"
 #include "heap/runs.h"
-#include "heap/watch.h"
+#include "heap/sanitizer.h"
 #include "os/pages.h"
 
 #include <string.h>
@@ -12,7 +11,7 @@
 #define STACK_BLOCKS 128
 #define STACK_BYTES (32 * UMP_KIB)
 
-struct ump_seat ump_seats[1 + (1 << UMP_SEAT_BITS)];
+struct ump_cache_entry ump_cache_table[1 + (1 << UMP_CACHE_TABLE_BITS)];
 static _Thread_local struct ump_cache *own_cache;
 static _Thread_local bool exiting; /* its destructor has run, so it borrows a cache for each call */
 
@@ -38,18 +37,18 @@ static struct ump_cache *create(void)
 {
     size_t bytes = sizeof(struct ump_cache);
     struct ump_cache *cache;
-    struct ump_block *room;
+    struct ump_block *next;
 
     for (unsigned i = 0; i < UMP_CLASSES; i++)
-        bytes += capacity_of(i) * sizeof *room;
+        bytes += capacity_of(i) * sizeof *next;
     bytes = ump_round_up(bytes, ump_page_size());
     cache = ump_pages_reserve(bytes, bytes);
     if (!cache)
         return NULL;
-    room = cache->room;
+    next = cache->storage;
     for (unsigned i = 0; i < UMP_CLASSES; i++) {
-        cache->stacks[i].top = cache->stacks[i].bottom = room;
-        cache->stacks[i].limit = room += capacity_of(i);
+        cache->stacks[i].top = cache->stacks[i].bottom = next;
+        cache->stacks[i].limit = next += capacity_of(i);
     }
     pthread_mutex_init(&cache->owner.lock, NULL);
     pthread_mutex_lock(&list_lock);
@@ -84,12 +83,12 @@ static void abandon(struct ump_cache *cache)
 
 static void on_thread_exit(void *cache)
 {
-    struct ump_seat *seat = ump_my_seat();
+    struct ump_cache_entry *entry = ump_my_entry();
 
     exiting = true;
     own_cache = NULL;
-    if (seat)
-        seat->thread = 0;
+    if (entry)
+        entry->thread = 0;
     abandon(cache);
 }
 
@@ -114,9 +113,10 @@ static void after_fork(void)
 /* The other threads may have been changing their stacks, so the few blocks there are forgone. */
 static void after_fork_in_child(void)
 {
-    for (struct ump_seat *seat = ump_seats; seat < ump_seats + UMP_COUNT(ump_seats); seat++)
-        if (seat->thread && !(ump_seat_is_mine(seat) && own_cache))
-            seat->thread = 0;
+    for (struct ump_cache_entry *entry = ump_cache_table;
+         entry < ump_cache_table + UMP_COUNT(ump_cache_table); entry++)
+        if (entry->thread && !(ump_entry_is_mine(entry) && own_cache))
+            entry->thread = 0;
     abandoned_count = 0;
     for (struct ump_cache *cache = caches; cache; cache = cache->next) {
         if (cache == own_cache)
@@ -140,7 +140,7 @@ static uint64_t count_allocations(void)
 
 static void start(void)
 {
-    ump_watch_start();
+    ump_heap_detect_sanitizer();
     has_exit_key = !pthread_key_create(&exit_key, on_thread_exit);
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
     ump_heap_set_counter(count_allocations);
@@ -152,31 +152,31 @@ __attribute__((constructor(101))) void ump_caches_start(void)
     pthread_once(&started, start);
 }
 
-static bool take_seat(struct ump_seat *seat, struct ump_cache *cache)
+static bool take_entry(struct ump_cache_entry *entry, struct ump_cache *cache)
 {
-    uintptr_t nobody = 0;
+    uintptr_t empty = 0;
 
-    if (!atomic_compare_exchange_strong(&seat->thread, &nobody, ump_this_thread()))
+    if (!atomic_compare_exchange_strong(&entry->thread, &empty, ump_this_thread()))
         return false;
-    seat->cache = cache;
+    entry->cache = cache;
     return true;
 }
 
 static struct ump_cache *enter(void)
 {
     struct ump_cache *cache = own_cache;
-    const struct ump_seat *seat;
+    const struct ump_cache_entry *entry;
 
     if (cache)
         return cache;
     ump_caches_start();
-    /* A thread whose first call came after its destructors leaves its seat to the next like it. */
-    seat = ump_my_seat();
-    cache = seat ? seat->cache : adopt();
+    /* A thread whose first call came after its destructors never freed its entry, so reuse that. */
+    entry = ump_my_entry();
+    cache = entry ? entry->cache : adopt();
     if (cache && !exiting && has_exit_key && !pthread_setspecific(exit_key, cache)) {
         own_cache = cache;
-        if (!seat && !ump_watching && !take_seat(ump_seats, cache))
-            take_seat(ump_hashed_seat(), cache);
+        if (!entry && !ump_heap_sanitized && !take_entry(ump_cache_table, cache))
+            take_entry(ump_hashed_entry(), cache);
     }
     return cache;
 }

@@ -17,42 +17,44 @@ struct ump_cache {
     _Alignas(64) struct ump_owner owner;
     atomic_bool abandoned;
     struct ump_cache *next;
-    struct ump_block room[];
+    struct ump_block storage[];
 };
 
 /*
- * The fast paths find the cache in a table, by a hash of the thread's address. Thread-local storage
- * would cost a call here, and its quick model would keep dlopen from loading this library. A thread
- * has no seat if another took it first, or if a tool is watching. The front seat needs no hash, and
- * goes to the first thread that finds it empty: in most programs, the one that allocates most.
+ * The fast paths find the thread's cache in a hash table, keyed by the thread pointer. Thread-local
+ * storage would cost a call, and its initial-exec model would keep dlopen from loading this
+ * library. A thread has no entry after a collision or under a sanitizer, and then takes the slow
+ * paths. Entry 0 needs no hash, and goes to the first thread that finds it empty: usually the
+ * busiest.
  */
-#define UMP_SEAT_BITS 12
+#define UMP_CACHE_TABLE_BITS 12
 
-struct ump_seat {
+struct ump_cache_entry {
     _Atomic uintptr_t thread;
     struct ump_cache *cache;
 };
 
-extern __attribute__((visibility("hidden"))) struct ump_seat ump_seats[1 + (1 << UMP_SEAT_BITS)];
+extern __attribute__((
+    visibility("hidden"))) struct ump_cache_entry ump_cache_table[1 + (1 << UMP_CACHE_TABLE_BITS)];
 
-static inline struct ump_seat *ump_hashed_seat(void)
+static inline struct ump_cache_entry *ump_hashed_entry(void)
 {
     const uint32_t hash = (uint32_t)(ump_this_thread() >> 12) * 0x9e3779b1u;
 
-    return ump_seats + 1 + (hash >> (32 - UMP_SEAT_BITS));
+    return ump_cache_table + 1 + (hash >> (32 - UMP_CACHE_TABLE_BITS));
 }
 
-static inline bool ump_seat_is_mine(const struct ump_seat *seat)
+static inline bool ump_entry_is_mine(const struct ump_cache_entry *entry)
 {
-    return atomic_load_explicit(&seat->thread, memory_order_relaxed) == ump_this_thread();
+    return atomic_load_explicit(&entry->thread, memory_order_relaxed) == ump_this_thread();
 }
 
 /* NULL if this thread has none. */
-static inline struct ump_seat *ump_my_seat(void)
+static inline struct ump_cache_entry *ump_my_entry(void)
 {
-    if (__builtin_expect(ump_seat_is_mine(ump_seats), 1))
-        return ump_seats;
-    return ump_seat_is_mine(ump_hashed_seat()) ? ump_hashed_seat() : NULL;
+    if (__builtin_expect(ump_entry_is_mine(ump_cache_table), 1))
+        return ump_cache_table;
+    return ump_entry_is_mine(ump_hashed_entry()) ? ump_hashed_entry() : NULL;
 }
 
 /*

@@ -1,7 +1,6 @@
 #include "heap/in_flight.h"
 
-#include "heap/lifetime.h"
-#include "heap/tracts.h"
+#include "os/process.h"
 #include "os/threads.h"
 #include <stdlib.h>
 
@@ -21,7 +20,7 @@ struct device_work {
 
 struct held {
     void **blocks;
-    size_t count, room, bytes;
+    size_t count, slots, bytes;
     void (*recycle)(void *block);
 };
 
@@ -82,9 +81,7 @@ static uint64_t *record_of(struct device_work *device, ump_stream stream)
 /* NULL is a stream that is not known. */
 static void add(int device, ump_stream stream)
 {
-    const struct ump_site *site = ump_site_peek();
-
-    if (device < 0 || device >= UMP_MAX_DEVICES || !site || !site->device)
+    if (device < 0 || device >= UMP_MAX_DEVICES || !ump_heap_device())
         return;
     take_lock();
     *(stream ? record_of(&work[device], stream) : &work[device].latest_elsewhere) = ++launches;
@@ -108,7 +105,7 @@ void ump_heap_waiting_(void)
     launches_before_wait = launches;
 }
 
-static bool goes_on(uint64_t *latest, bool waited_for)
+static bool still_runs(uint64_t *latest, bool waited_for)
 {
     if (waited_for && *latest <= launches_before_wait)
         *latest = 0;
@@ -141,11 +138,11 @@ void ump_in_flight_end(enum ump_waited_ what, int device, struct CUstream_st *st
 
     take_lock();
 
-    bool busy = goes_on(&queued->latest_elsewhere, whole);
+    bool busy = still_runs(&queued->latest_elsewhere, whole);
 
     for (size_t i = 0; i < STREAMS; i++)
-        busy |= goes_on(&queued->streams[i].latest,
-                        whole || queued->streams[i].name == name_of(stream));
+        busy |= still_runs(&queued->streams[i].latest,
+                           whole || queued->streams[i].name == name_of(stream));
     if (!busy)
         busy_devices &= ~(UINT64_C(1) << device);
     if (!busy_devices) {
@@ -158,24 +155,24 @@ void ump_in_flight_end(enum ump_waited_ what, int device, struct CUstream_st *st
 
 bool ump_in_flight_can_wait(void)
 {
-    return ump_lifetime_allows_cuda() && !ump_lifetime_is_ending() && !ump_tracts_capturing();
+    return ump_heap_may_call_cuda() && !ump_process_is_exiting() && !ump_heap_is_capturing();
 }
 
 static int wait_for(int index)
 {
     struct ump_guard guard;
     int error;
-    struct ump_device *card = ump_site_card(index, &error);
+    struct ump_device *device = ump_process_device(index, &error);
 
-    if (!card)
+    if (!device)
         return error;
     ump_heap_waiting_();
-    if (!(error = ump_device_enter(card, &guard))) {
-        error = ump_device_note(card, card->cuda->device_sync());
-        ump_device_leave(card, &guard);
+    if (!(error = ump_device_enter(device, &guard))) {
+        error = ump_device_note(device, device->cuda->device_sync());
+        ump_device_leave(device, &guard);
     }
     /* After a fatal error nothing runs; after any other, work may still be queued. */
-    if (!error || card->failure)
+    if (!error || device->failure)
         ump_in_flight_end(UMP_WAITED_DEVICE_, index, NULL);
     return error;
 }
@@ -195,14 +192,14 @@ int ump_in_flight_wait(uint64_t devices)
 /* With no memory for the note, the block is never reused, which is safe. */
 static void keep(void *block, size_t capacity)
 {
-    if (held.count == held.room) {
-        const size_t room = ump_max(2 * held.room, 64);
-        void **blocks = reallocarray(held.blocks, room, sizeof *blocks);
+    if (held.count == held.slots) {
+        const size_t slots = ump_max(2 * held.slots, 64);
+        void **blocks = reallocarray(held.blocks, slots, sizeof *blocks);
 
         if (!blocks)
             return;
         held.blocks = blocks;
-        held.room = room;
+        held.slots = slots;
     }
     held.blocks[held.count++] = block;
     held.bytes += capacity;

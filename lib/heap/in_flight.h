@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "heap/map.h"
+#include "heap/segment.h"
 
 #include <umpool/detail/hooks.h>
 
@@ -26,8 +26,7 @@ bool ump_in_flight_hold(void *block, size_t capacity, void (*recycle)(void *bloc
 /* Work that may be on any stream of the device. */
 void ump_in_flight_add_unseen(int device);
 
-/* The launches that preceded this thread's ump_heap_waiting_() have ended, as far as `what` says.
- */
+/* Ends the launches that `what` covers, of those before this thread's ump_heap_waiting_(). */
 void ump_in_flight_end(enum ump_waited_ what, int device, struct CUstream_st *stream);
 
 /* Whether this thread may wait for a whole device now. */

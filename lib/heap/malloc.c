@@ -3,7 +3,7 @@
 #include "heap/caches.h"
 #include "heap/in_flight.h"
 #include "heap/runs.h"
-#include "heap/watch.h"
+#include "heap/sanitizer.h"
 #include "os/pages.h"
 
 #include <errno.h>
@@ -41,7 +41,7 @@ static void *allocate_in_slab(size_t size, size_t capacity, size_t alignment, bo
     block = ump_cache_take(size_class);
     if (!block.address)
         return NULL;
-    if (ump_watching)
+    if (ump_heap_sanitized)
         ump_sanitizer_allocated(block.address, size, clear);
     if (clear && (get_state(block.state) != UMP_BLOCK_UNUSED ||
                   !ump_unit_at(ump_unit_at(block.address)->start)->zeroed))
@@ -57,7 +57,7 @@ static void *allocate_large(size_t size, size_t capacity, size_t alignment, bool
     if (!run)
         return NULL;
     ump_count_large_allocation();
-    if (ump_watching)
+    if (ump_heap_sanitized)
         ump_sanitizer_allocated(run->start, size, clear);
     if (clear)
         ump_run_clear(run, size);
@@ -71,7 +71,7 @@ static OUT_OF_LINE void *allocate(size_t size, size_t alignment, bool clear)
     void *block;
 
     ump_caches_start();
-    capacity = ump_watching ? ump_watch_padded(size) : ump_max(size, 1);
+    capacity = ump_heap_sanitized ? ump_size_with_red_zone(size) : ump_max(size, 1);
     block = capacity <= UMP_SLAB_MAX && alignment <= UMP_UNIT
                 ? allocate_in_slab(size, capacity, alignment, clear)
                 : allocate_large(size, capacity, alignment, clear);
@@ -81,13 +81,13 @@ static OUT_OF_LINE void *allocate(size_t size, size_t alignment, bool clear)
 
 static IN_LINE void *allocate_cached(size_t size, bool clear)
 {
-    const struct ump_seat *seat = ump_my_seat();
+    const struct ump_cache_entry *entry = ump_my_entry();
     struct ump_stack *stack;
     struct ump_block block;
 
-    if (!LIKELY(seat))
+    if (!LIKELY(entry))
         return allocate(size, MIN_ALIGNMENT, clear);
-    stack = seat->cache->stacks + ump_class_of(size);
+    stack = entry->cache->stacks + ump_class_of(size);
     if (!LIKELY(stack->top != stack->bottom))
         return allocate(size, MIN_ALIGNMENT, clear);
     block = ump_stack_pop(stack);
@@ -125,10 +125,10 @@ bool ump_heap_owns(const void *address)
 {
     const struct ump_unit *unit = ump_unit_find(address);
 
-    return unit && atomic_load_explicit(&unit->area, memory_order_relaxed);
+    return unit && atomic_load_explicit(&unit->segment, memory_order_relaxed);
 }
 
-__attribute__((constructor)) static void tell_the_checker(void)
+__attribute__((constructor)) static void register_with_checker(void)
 {
     ump_is_shared_memory = ump_heap_owns;
 }
@@ -151,7 +151,7 @@ size_t ump_usable_size(const void *block)
 {
     const size_t capacity = capacity_of(block);
 
-    return capacity && ump_watching ? ump_watch_size(block, capacity) : capacity;
+    return capacity && ump_heap_sanitized ? ump_size_asked_for(block, capacity) : capacity;
 }
 
 static void report_misuse(const char *call, const char *address)
@@ -200,9 +200,9 @@ static void recycle(void *block)
 }
 
 /* No kernel can be using the block any more. */
-static void let_go(void *block)
+static void reuse(void *block)
 {
-    if (ump_watching) {
+    if (ump_heap_sanitized) {
         const struct ump_unit *unit = ump_unit_at(block);
 
         ump_quarantine(block, unit->states ? unit->block_size : unit->length * UMP_UNIT, recycle);
@@ -219,10 +219,10 @@ static OUT_OF_LINE void release(void *block)
     if (!capacity || !retire(block)) {
         report_misuse("free", block);
     } else {
-        if (ump_watching)
+        if (ump_heap_sanitized)
             ump_sanitizer_freed(block, capacity);
-        if (!ump_in_flight_hold(block, capacity, let_go))
-            let_go(block);
+        if (!ump_in_flight_hold(block, capacity, reuse))
+            reuse(block);
     }
     errno = error;
 }
@@ -230,10 +230,10 @@ static OUT_OF_LINE void release(void *block)
 void(ump_free)(void *block)
 {
     const struct ump_unit *unit = ump_unit_find(block);
-    const struct ump_seat *seat = ump_my_seat();
+    const struct ump_cache_entry *entry = ump_my_entry();
 
-    if (LIKELY(unit && unit->states && seat)) {
-        struct ump_stack *stack = seat->cache->stacks + unit->size_class;
+    if (LIKELY(unit && unit->states && entry)) {
+        struct ump_stack *stack = entry->cache->stacks + unit->size_class;
         ump_block_state *state = ump_slab_state(unit, block);
 
         if (LIKELY(state && get_state(state) == ump_in_flight_reusable_state() &&
@@ -247,15 +247,15 @@ void(ump_free)(void *block)
         release(block);
 }
 
-/* Size classes grow geometrically. A large block is given room to, so that moves stay rare. */
+/* Size classes grow geometrically. So do large blocks, so that moves stay rare. */
 static void *allocate_to_grow(size_t size, size_t old_size)
 {
-    const size_t roomy = old_size + old_size / 2;
+    const size_t ample = old_size + old_size / 2;
     const int error = errno;
     void *block = NULL;
 
-    if (size > ump_max(old_size, UMP_SLAB_MAX) && size < roomy && !ump_watching)
-        block = ump_malloc(roomy);
+    if (size > ump_max(old_size, UMP_SLAB_MAX) && size < ample && !ump_heap_sanitized)
+        block = ump_malloc(ample);
     errno = error;
     return block ? block : ump_malloc(size);
 }
@@ -276,10 +276,10 @@ void *ump_realloc(void *block, size_t size)
         (ump_free)(block);
         return NULL;
     }
-    /* Under a tool it always moves, which shows up stale pointers. */
-    if (size <= capacity && size + MIN_ALIGNMENT > capacity / 2 && !ump_watching)
+    /* Under a sanitizer it always moves, which shows up stale pointers. */
+    if (size <= capacity && size + MIN_ALIGNMENT > capacity / 2 && !ump_heap_sanitized)
         return block;
-    old_size = ump_watching ? ump_watch_size(block, capacity) : capacity;
+    old_size = ump_heap_sanitized ? ump_size_asked_for(block, capacity) : capacity;
     moved = allocate_to_grow(size, old_size);
     if (!moved)
         return size <= old_size ? block : NULL;

@@ -1,16 +1,15 @@
 #include "heap/runs.h"
 
 #include "base/util.h"
-#include "heap/areas.h"
 
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#define FIRST_AREA (2 * UMP_MIB)
-#define MAX_AREA (256 * UMP_MIB)
+#define FIRST_SEGMENT (2 * UMP_MIB)
+#define MAX_SEGMENT (256 * UMP_MIB)
 #define HUGE_FROM (6 * UMP_MIB)    /* smaller heaps get no huge pages */
-#define SINGLE_FROM (32 * UMP_MIB) /* such a block gets a region to itself */
+#define SINGLE_FROM (32 * UMP_MIB) /* such a block gets a segment to itself */
 #define IDLE_ALLOWED (16 * UMP_MIB)
 #define MAX_BYTES ((size_t)1 << 46)
 #define ORDERS 32
@@ -18,10 +17,10 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ump_unit *free_runs[ORDERS]; /* by the logarithm of their length */
-static size_t shared_bytes;                /* of the areas that are not single */
+static size_t shared_bytes;                /* of the segments that are not single */
 static size_t taken_bytes;                 /* of those, in slabs and blocks */
 static size_t idle_bytes;                  /* about how much is free and still has pages */
-static struct ump_area *spare;             /* an empty one, kept in case it is wanted again */
+static struct ump_segment *spare;          /* an empty one, kept in case it is wanted again */
 
 void ump_runs_lock(void)
 {
@@ -73,6 +72,7 @@ static struct ump_unit *find_free(size_t length)
     return NULL;
 }
 
+/* Purging gives the pages of free units back to the system. */
 static void purge_range(char *start, const char *end)
 {
     if (start == end || madvise(start, (size_t)(end - start), MADV_DONTNEED))
@@ -99,7 +99,7 @@ static void purge(void)
 {
     for (unsigned order = 0; order < ORDERS; order++)
         for (struct ump_unit *run = free_runs[order]; run; run = run->next)
-            if (!run->zeroed && run->area->region->can_purge)
+            if (!run->zeroed && ump_direct_is_plain(&run->segment->memory))
                 purge_run(run);
     idle_bytes = 0;
 }
@@ -122,13 +122,14 @@ static char *align(char *start, const struct request *request)
 static struct ump_unit *occupy(char *start, const struct request *request)
 {
     struct ump_unit *run = ump_unit_at(start);
-    struct ump_area *area = run->area;
-    const size_t bytes = request->length * UMP_UNIT, reach = (size_t)(start - area->start) + bytes;
+    struct ump_segment *segment = run->segment;
+    const size_t bytes = request->length * UMP_UNIT,
+                 reach = (size_t)(start - segment->start) + bytes;
     ump_block_state *states = NULL;
 
     if (request->blocks)
-        states = (ump_block_state *)((uint64_t *)ump_ledger_take(area, request->blocks) +
-                                     ump_ledger_words(request->blocks));
+        states = (ump_block_state *)((uint64_t *)ump_slab_meta_take(segment, request->blocks) +
+                                     ump_slab_meta_words(request->blocks));
     run->length = (uint32_t)request->length;
     run->zeroed = true;
     for (size_t offset = 0; offset < bytes; offset += UMP_UNIT) {
@@ -142,8 +143,8 @@ static struct ump_unit *occupy(char *start, const struct request *request)
             idle_bytes -= ump_min(idle_bytes, UMP_UNIT);
         }
     }
-    if (area->region->used < reach)
-        area->region->used = reach;
+    if (segment->used < reach)
+        segment->used = reach;
     return run;
 }
 
@@ -152,7 +153,7 @@ static struct ump_unit *carve(struct ump_unit *run, const struct request *reques
     char *start = align(run->start, request), *end = end_of(run);
     const bool zeroed = run->zeroed;
 
-    if (run->area == spare)
+    if (run->segment == spare)
         spare = NULL;
     unlist(run);
     list(run->start, start, zeroed);
@@ -162,41 +163,42 @@ static struct ump_unit *carve(struct ump_unit *run, const struct request *reques
 }
 
 /*
- * Half of the heap, since few regions mean few prefetches. Where a region's unused end costs
- * memory, an eighth, but room for several such runs, or the ends would add up.
+ * The heap grows by half, since few segments mean few prefetches. Page-locked segments cost memory
+ * even where unused, so they grow by an eighth, but by at least eight runs of the size asked for.
  */
 static size_t growth_step(size_t heap_bytes, size_t run_bytes)
 {
+    const struct ump_heap_config *config = ump_heap_config_peek();
     size_t bytes = heap_bytes / 2;
 
     if (!heap_bytes)
-        return FIRST_AREA;
-    if (ump_heap_commits_regions())
+        return FIRST_SEGMENT;
+    if (config && ump_direct_commits_pages(&config->memory))
         bytes = ump_min(bytes, ump_max(heap_bytes / 8, 8 * run_bytes));
-    return ump_clamp(bytes, 2 * FIRST_AREA, MAX_AREA);
+    return ump_clamp(bytes, 2 * FIRST_SEGMENT, MAX_SEGMENT);
 }
 
 /* Grows the heap by a step, or by less if memory is short. */
-static struct ump_area *open_shared(size_t heap_bytes, const struct request *request)
+static struct ump_segment *open_shared(size_t heap_bytes, const struct request *request)
 {
     const size_t least = ump_round_up(length_with_slack(request) * UMP_UNIT, UMP_BLOCK);
     size_t bytes = growth_step(heap_bytes, request->length * UMP_UNIT);
 
-    for (bytes = ump_min(bytes, ump_heap_region_ready());; bytes /= 2) {
-        struct ump_area *area;
+    for (bytes = ump_min(bytes, ump_segment_size_limit());; bytes /= 2) {
+        struct ump_segment *segment;
 
         bytes = ump_max(least, bytes / UMP_BLOCK * UMP_BLOCK);
         /* Slabs fill up, whereas a program may touch little of a large block. */
-        area = ump_area_open(bytes, false, request->blocks && heap_bytes >= HUGE_FROM);
-        if (area || bytes == least)
-            return area;
+        segment = ump_segment_open(bytes, false, request->blocks && heap_bytes >= HUGE_FROM);
+        if (segment || bytes == least)
+            return segment;
     }
 }
 
 static struct ump_unit *take_shared(const struct request *request)
 {
     const size_t length = length_with_slack(request);
-    struct ump_area *area = NULL;
+    struct ump_segment *segment = NULL;
     struct ump_unit *run;
 
     ump_runs_lock();
@@ -205,73 +207,74 @@ static struct ump_unit *take_shared(const struct request *request)
         const size_t heap_bytes = shared_bytes;
 
         ump_runs_unlock();
-        area = open_shared(heap_bytes, request);
+        segment = open_shared(heap_bytes, request);
         ump_runs_lock();
-        run = find_free(length); /* another thread may have made room meanwhile */
+        run = find_free(length); /* another thread may have added a run meanwhile */
     }
-    if (!run && area) {
-        list(area->start, area->start + area->bytes, true);
-        shared_bytes += area->bytes;
-        run = ump_unit_at(area->start);
-        area = NULL;
+    if (!run && segment) {
+        list(segment->start, segment->start + segment->bytes, true);
+        shared_bytes += segment->bytes;
+        run = ump_unit_at(segment->start);
+        segment = NULL;
     }
     if (run)
         run = carve(run, request);
     ump_runs_unlock();
-    if (area)
-        ump_area_close(area);
+    if (segment)
+        ump_segment_close(segment);
     return run;
 }
 
 static struct ump_unit *take_single(const struct request *request)
 {
-    struct ump_area *area = ump_area_open(length_with_slack(request) * UMP_UNIT, true, false);
+    struct ump_segment *segment =
+        ump_segment_open(length_with_slack(request) * UMP_UNIT, true, false);
     struct ump_unit *run;
 
-    if (!area)
+    if (!segment)
         return NULL;
     ump_runs_lock();
     purge(); /* or the idle pages would add to the peak */
-    run = occupy(align(area->start, request), request);
+    run = occupy(align(segment->start, request), request);
     ump_runs_unlock();
     return run;
 }
 
-/* Lists the range as one run with its free neighbours. True if that is all of the area. */
-static bool merge(const struct ump_area *area, char *start, char *end)
+/* Lists the range as one run with its free neighbours. True if that is all of the segment. */
+static bool merge(const struct ump_segment *segment, char *start, char *end)
 {
-    if (start > area->start && ump_unit_at(start - UMP_UNIT)->kind == UMP_RUN_FREE) {
+    if (start > segment->start && ump_unit_at(start - UMP_UNIT)->kind == UMP_RUN_FREE) {
         start = ump_unit_at(start - UMP_UNIT)->start;
         unlist(ump_unit_at(start));
     }
-    if (end < area->start + area->bytes && ump_unit_at(end)->kind == UMP_RUN_FREE) {
+    if (end < segment->start + segment->bytes && ump_unit_at(end)->kind == UMP_RUN_FREE) {
         unlist(ump_unit_at(end));
         end = end_of(ump_unit_at(end));
     }
     list(start, end, false);
-    return (size_t)(end - start) == area->bytes;
+    return (size_t)(end - start) == segment->bytes;
 }
 
-static struct ump_area *withdraw_spare(void)
+static struct ump_segment *withdraw_spare(void)
 {
-    struct ump_area *area = spare;
+    struct ump_segment *segment = spare;
 
-    if (area) {
-        unlist(ump_unit_at(area->start));
-        shared_bytes -= area->bytes;
+    if (segment) {
+        unlist(ump_unit_at(segment->start));
+        shared_bytes -= segment->bytes;
         spare = NULL;
     }
-    return area;
+    return segment;
 }
 
 static void give(struct ump_unit *run, size_t length, size_t blocks)
 {
-    struct ump_area *area = run->area, *unwanted[2] = { NULL, NULL };
+    struct ump_segment *segment = run->segment, *unwanted[2] = { NULL, NULL };
     char *start = run->start, *end = start + length * UMP_UNIT;
 
     ump_runs_lock();
     if (blocks)
-        ump_ledger_give(area, blocks, (uint64_t *)run->states - ump_ledger_words(blocks));
+        ump_slab_meta_give(segment, blocks, (uint64_t *)run->states - ump_slab_meta_words(blocks));
     for (char *at = start; at < end; at += UMP_UNIT) {
         struct ump_unit *unit = ump_unit_at(at);
 
@@ -279,16 +282,16 @@ static void give(struct ump_unit *run, size_t length, size_t blocks)
         unit->states = NULL;
         unit->dirty = true;
     }
-    if (area->single) {
-        unwanted[0] = area;
+    if (segment->single) {
+        unwanted[0] = segment;
     } else {
         taken_bytes -= length * UMP_UNIT;
         idle_bytes += length * UMP_UNIT;
-        if (merge(area, start, end)) {
+        if (merge(segment, start, end)) {
             unwanted[0] = withdraw_spare();
-            spare = area;
+            spare = segment;
         }
-        /* It may be as large as the area that would replace it. */
+        /* It may be as large as the segment that would replace it. */
         if (spare && spare->bytes > ump_max(SINGLE_FROM, (shared_bytes - spare->bytes) / 2))
             unwanted[1] = withdraw_spare();
         if (idle_bytes > ump_max(IDLE_ALLOWED, taken_bytes / 8))
@@ -297,7 +300,7 @@ static void give(struct ump_unit *run, size_t length, size_t blocks)
     ump_runs_unlock();
     for (size_t i = 0; i < UMP_COUNT(unwanted); i++)
         if (unwanted[i])
-            ump_area_close(unwanted[i]);
+            ump_segment_close(unwanted[i]);
 }
 
 struct ump_unit *ump_run_take_slab(size_t length, size_t blocks)
@@ -351,7 +354,7 @@ void ump_run_drain(struct ump_unit *run, char *to, size_t bytes)
         const size_t piece = ump_min(UMP_MIB, bytes - offset);
 
         memcpy(to + offset, run->start + offset, piece);
-        if (piece == UMP_MIB && run->area->region->can_purge)
+        if (piece == UMP_MIB && ump_direct_is_plain(&run->segment->memory))
             madvise(run->start + offset, piece, MADV_DONTNEED);
     }
 }

@@ -1,7 +1,7 @@
 /* Runs of whole units, for slabs and large blocks. Callers hold no lock: these may call CUDA. */
 #pragma once
 
-#include "heap/map.h"
+#include "heap/segment.h"
 
 /* NULL if out of memory. The slab's `states` follow its bitmap, and neither is filled in. */
 struct ump_unit *ump_run_take_slab(size_t length, size_t blocks);

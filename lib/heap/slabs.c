@@ -1,7 +1,6 @@
 #include "heap/slabs.h"
 
 #include "base/util.h"
-#include "heap/areas.h"
 #include "heap/runs.h"
 
 #include <string.h>
@@ -18,7 +17,7 @@ static struct shape shape_of(size_t block_size)
     while (bytes % block_size > bytes / 16)
         bytes += UMP_UNIT;
     return (struct shape){ bytes / UMP_UNIT, bytes / block_size,
-                           ump_ledger_words(bytes / block_size) };
+                           ump_slab_meta_words(bytes / block_size) };
 }
 
 /* A set bit is a vacant block. */

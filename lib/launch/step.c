@@ -2,7 +2,6 @@
 #include "launch/step.h"
 
 #include "cuda/enqueue.h"
-#include "cuda/timeline.h"
 #include "os/threads.h"
 #include "pool/pool.h"
 #include <string.h>

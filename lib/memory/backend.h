@@ -75,9 +75,6 @@ _Atomic size_t *ump_managed_reserved(const struct ump_device *device);
 /* Whether all managed reservations, with one more of that size, fit in the GPU's free memory. */
 bool ump_gpu_can_back(struct ump_device *device, size_t bytes);
 
-/* Why the build or the GPU has no managed memory, or NULL. */
-const char *ump_managed_lacking(const struct ump_device *device);
-
 struct ump_backend_request {
     const char *pool;
     const char *backend; /* or NULL */
@@ -91,12 +88,20 @@ struct ump_backend_selection {
     struct ump_device *device;
     const char *reason; /* static */
     size_t bytes;
+    bool host_asked, oversubscribe; /* set for direct buffers only */
 };
 
-/* The back end that UMPOOL_BACKEND's rules name, or else the wish; NULL for auto. */
-ump_status ump_backend_asked(const char *all_rules, const struct ump_backend_request *wish,
-                             const struct ump_backend **asked);
+/* Whether UMPOOL_BACKEND keeps that pool off the GPUs. */
+ump_status ump_backend_host_asked(const struct ump_options *options, const char *pool, bool *host);
 
-/* Applies the environment to the wish, and starts the device. */
-ump_status ump_backend_choose(struct ump_platform *platform, const struct ump_backend_request *wish,
-                              struct ump_backend_selection *choice);
+/* Applies the environment to the request, and starts the device. */
+ump_status ump_backend_choose(struct ump_platform *platform,
+                              const struct ump_backend_request *request,
+                              struct ump_backend_selection *selection);
+
+/*
+ * The same for direct buffers, whose owner cannot report an error: what cannot be had is logged,
+ * and the next best is taken. It holds no lock. False if CUDA does not allow this thread to ask.
+ */
+bool ump_backend_choose_direct(const struct ump_options *options, const char *name,
+                               struct ump_backend_selection *selection);

@@ -173,17 +173,41 @@ static bool evict_scratch(struct ump_device *device)
     return gone;
 }
 
+struct ump_direct_share *ump_direct_share(const struct ump_device *device)
+{
+    static struct ump_direct_share shares[UMP_MAX_DEVICES];
+
+    return &shares[device->index % UMP_MAX_DEVICES];
+}
+
+/* The heap shares the user's limit. Otherwise it only lessens the free memory that is measured. */
+static bool passes_limit(const struct ump_buffer_set *set, size_t held)
+{
+    const size_t limit = set->runtime->platform.options.device_limit;
+
+    return limit && held + ump_direct_share(set->device)->held > limit;
+}
+
+static bool make_space(struct ump_buffer_set *set, size_t wanted)
+{
+    const struct ump_direct_share *heap = ump_direct_share(set->device);
+
+    return evict_scratch(set->device) || evict_a_set(set) ||
+           (passes_limit(set, wanted) && heap->held && heap->evict(set->device));
+}
+
 static bool reserve(struct ump_buffer_set *set, size_t bytes, bool evict)
 {
     struct ump_device *device = set->device;
 
     for (size_t held = device->held;; held = device->held) {
-        if (held + bytes <= device->budget) {
-            if (atomic_compare_exchange_weak(&device->held, &held, held + bytes))
+        if (held + bytes > device->budget || passes_limit(set, held + bytes)) {
+            if (!evict || bytes > device->budget || !make_space(set, held + bytes))
+                return false;
+        } else if (atomic_compare_exchange_weak(&device->held, &held, held + bytes)) {
+            if (!passes_limit(set, held + bytes)) /* the heap may have claimed more meanwhile */
                 return true;
-        } else if (!evict || bytes > device->budget ||
-                   !(evict_scratch(device) || evict_a_set(set))) {
-            return false;
+            device->held -= bytes;
         }
     }
 }

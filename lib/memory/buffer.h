@@ -222,6 +222,15 @@ int ump_route_run(struct ump_buffer *buffer, const struct ump_route *route, ump_
 /* Brings the buffer home, waits for the set's work, and gives up its place on the GPU. */
 int ump_buffer_evict(struct ump_buffer *buffer);
 
+/* Policies, for an owner that makes its own moves. */
+
+/* `facts` has what is particular to the event. The rest comes from the set. */
+struct ump_plan ump_ask_policy(struct ump_buffer_set *set, struct ump_facts *facts);
+
+/* A turn is the launches between two uses by the host. Policies see the last few. */
+void ump_set_count_launch(struct ump_buffer_set *set, bool writes);
+void ump_set_end_turn(struct ump_buffer_set *set, bool host_writes);
+
 /* Questions */
 
 bool ump_buffer_is_on(const struct ump_buffer *buffer, enum ump_side side);
@@ -298,3 +307,96 @@ void ump_set_declare_lost(struct ump_buffer_set *set, int error);
 
 /* The status for a CUDA call that failed while `doing` something, such as "launch". */
 ump_status ump_set_explain(struct ump_buffer_set *set, int error, const char *doing);
+
+/*
+ * Direct buffers, which the heap's segments wrap. Both sides use one at the same addresses and
+ * without asking, so it is in no set, and a move is only a hint. It outlives ump_shutdown. These
+ * functions hold no lock across CUDA, and enter the device themselves unless a comment says so.
+ */
+
+enum ump_direct_kind {
+    UMP_DIRECT_PLAIN,      /* ordinary pages that no GPU will reach */
+    UMP_DIRECT_UNMAPPED,   /* ordinary pages, to be registered when CUDA may be called */
+    UMP_DIRECT_MAPPING,    /* a thread is doing that */
+    UMP_DIRECT_REGISTERED, /* by cudaHostRegister */
+    UMP_DIRECT_HOST_ALLOC, /* from cudaHostAlloc */
+    UMP_DIRECT_MANAGED
+};
+
+/* The members are this layer's own. They start as zeros. */
+struct ump_direct_buffer {
+    struct ump_buffer buffer;
+    _Atomic enum ump_direct_kind kind;
+    struct ump_device *home; /* under which it was allocated or registered */
+};
+
+/* Returns the address, a multiple of 2 MiB, or NULL. If `from` is NULL, CUDA is not called. */
+char *ump_direct_create(struct ump_direct_buffer *direct, const struct ump_backend_selection *from,
+                        size_t bytes, bool huge);
+
+/* False, with nothing changed, if CUDA does not allow this thread to do it. */
+bool ump_direct_destroy(struct ump_direct_buffer *direct);
+
+/* Whether such buffers take all their pages at once, used or not. */
+bool ump_direct_commits_pages(const struct ump_backend_selection *from);
+
+/* Maps ordinary pages for the device, which may be NULL. False if it should be tried again. */
+bool ump_direct_map(struct ump_direct_buffer *direct, struct ump_device *device);
+void ump_direct_unmap(struct ump_direct_buffer *direct);
+
+static inline bool ump_direct_is_plain(const struct ump_direct_buffer *direct)
+{
+    return direct->kind == UMP_DIRECT_PLAIN;
+}
+
+static inline bool ump_direct_awaits_mapping(const struct ump_direct_buffer *direct)
+{
+    return direct->kind == UMP_DIRECT_UNMAPPED;
+}
+
+static inline bool ump_direct_is_reachable(const struct ump_direct_buffer *direct)
+{
+    return direct->kind >= UMP_DIRECT_REGISTERED;
+}
+
+/* Such memory is not zeroed, and goes at a device reset. */
+static inline bool ump_direct_is_from_cuda(const struct ump_direct_buffer *direct)
+{
+    return direct->kind >= UMP_DIRECT_HOST_ALLOC;
+}
+
+static inline bool ump_direct_migrates(const struct ump_direct_buffer *direct)
+{
+    return direct->kind == UMP_DIRECT_MANAGED;
+}
+
+/*
+ * Hints, for a buffer that migrates. The caller serialises them, and has entered the device. A
+ * prefetch goes to the device of the latest advice, and returns how many bytes it had to send.
+ */
+void ump_direct_advise(struct ump_direct_buffer *direct, struct ump_device *device,
+                       const struct ump_plan *plan, struct ump_stats *stats);
+size_t ump_direct_prefetch(struct ump_direct_buffer *direct, enum ump_side to, size_t bytes,
+                           ump_stream stream);
+
+/* What was last sent to the GPU; forget that when pages may have moved by themselves. */
+size_t ump_direct_device_bytes(const struct ump_direct_buffer *direct);
+void ump_direct_forget_residency(struct ump_direct_buffer *direct);
+
+/* Moves all direct buffers off the device, which is entered, and drops their budget; or false. */
+typedef bool ump_direct_evictor(struct ump_device *device);
+
+/*
+ * Direct buffers are charged to a GPU's budget together. They can have what the sets leave of
+ * `limit`, which is 0 for none. A set that needs their share calls `evict`. The caller serialises
+ * holding and dropping.
+ */
+size_t ump_direct_budget(const struct ump_device *device, size_t limit);
+size_t ump_direct_budget_held(const struct ump_device *device);
+bool ump_direct_budget_hold(const struct ump_device *device, size_t bytes, size_t limit,
+                            ump_direct_evictor *evict);
+void ump_direct_budget_drop(const struct ump_device *device);
+
+/* A child inherits no memory that a GPU can reach, so it is given a copy of the used bytes. */
+void ump_direct_before_fork(struct ump_direct_buffer *direct, size_t used);
+void ump_direct_after_fork(struct ump_direct_buffer *direct, bool in_child);

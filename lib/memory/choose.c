@@ -1,11 +1,13 @@
-/* Which back end and GPU a new pool gets, and why. */
+/* Which back end and GPU a new pool or the heap gets, and why. */
 #include "memory/backend.h"
 
 #include "base/log.h"
+#include "os/process.h"
 
 #define NAMES "auto, managed, mirror or host"
 
 static const char asked_for[] = "it was asked for";
+static const char has_concurrent_access[] = "the GPU has concurrent managed access";
 
 /* *backend is NULL for auto. */
 static bool find_backend(struct ump_text name, const struct ump_backend **backend)
@@ -20,7 +22,8 @@ static bool find_backend(struct ump_text name, const struct ump_backend **backen
     return *backend || !name.length || ump_text_is(name, "auto");
 }
 
-ump_status ump_backend_asked(const char *all_rules, const struct ump_backend_request *wish,
+/* The back end that UMPOOL_BACKEND's rules name, or else the request; NULL for auto. */
+static ump_status find_asked(const char *all_rules, const struct ump_backend_request *request,
                              const struct ump_backend **asked)
 {
     struct ump_text rules = ump_text_of(all_rules);
@@ -28,13 +31,13 @@ ump_status ump_backend_asked(const char *all_rules, const struct ump_backend_req
     for (struct ump_rule rule; ump_rules_next(&rules, &rule);)
         if (!find_backend(rule.value, asked))
             return ump_fail(UMP_ERR_OPTION,
-                            "pool '%s': UMPOOL_BACKEND has '%.*s', but takes " NAMES, wish->pool,
+                            "pool '%s': UMPOOL_BACKEND has '%.*s', but takes " NAMES, request->pool,
                             UMP_TEXT_ARGS(rule.value));
-    if (!find_backend(ump_text_of(wish->backend), asked))
+    if (!find_backend(ump_text_of(request->backend), asked))
         return ump_fail(UMP_ERR_OPTION, "pool '%s': its back end is '%s', but must be " NAMES,
-                        wish->pool, wish->backend);
+                        request->pool, request->backend);
 
-    struct ump_text override = ump_rules_find(all_rules, wish->pool);
+    struct ump_text override = ump_rules_find(all_rules, request->pool);
 
     if (override.length)
         find_backend(override, asked);
@@ -43,11 +46,12 @@ ump_status ump_backend_asked(const char *all_rules, const struct ump_backend_req
 
 /* With UMP_OK and no device, *why says what is wrong with the machine. */
 static ump_status start_device(struct ump_platform *platform,
-                               const struct ump_backend_request *wish, struct ump_device **device,
-                               const char **why)
+                               const struct ump_backend_request *request,
+                               struct ump_device **device, const char **why)
 {
-    bool from_environment = platform->options.device != UMP_CURRENT_DEVICE;
-    int index = from_environment ? platform->options.device : wish->device;
+    const int by_rule = ump_options_device(&platform->options, request->pool);
+    const bool from_environment = by_rule != UMP_CURRENT_DEVICE;
+    int index = from_environment ? by_rule : request->device;
     int count = ump_platform_count(platform), error = 0;
 
     *why = platform->no_gpu_reason;
@@ -55,8 +59,9 @@ static ump_status start_device(struct ump_platform *platform,
         return UMP_OK;
     if (index < UMP_CURRENT_DEVICE || index >= count)
         return ump_fail(from_environment ? UMP_ERR_OPTION : UMP_ERR_INVALID,
-                        "pool '%s': %s is %d, but the GPUs here are numbered 0 to %d", wish->pool,
-                        from_environment ? "UMPOOL_DEVICE" : "its device", index, count - 1);
+                        "pool '%s': %s is %d, but the GPUs here are numbered 0 to %d",
+                        request->pool, from_environment ? "UMPOOL_DEVICE" : "its device", index,
+                        count - 1);
     if (index == UMP_CURRENT_DEVICE)
         error = platform->cuda->current(&index);
     if (!error)
@@ -66,16 +71,9 @@ static ump_status start_device(struct ump_platform *platform,
     if (error) {
         *device = NULL;
         *why = platform->cuda->error_text(error);
-        ump_log(UMP_LOG_WARN, "pool '%s': the GPU cannot be used: %s", wish->pool, *why);
+        ump_log(UMP_LOG_WARN, "pool '%s': the GPU cannot be used: %s", request->pool, *why);
     }
     return UMP_OK;
-}
-
-_Atomic size_t *ump_managed_reserved(const struct ump_device *device)
-{
-    static _Atomic size_t reserved[UMP_MAX_DEVICES];
-
-    return &reserved[device->index % UMP_MAX_DEVICES];
 }
 
 bool ump_gpu_can_back(struct ump_device *device, size_t bytes)
@@ -94,26 +92,27 @@ bool ump_gpu_can_back(struct ump_device *device, size_t bytes)
 
 /* Takes managed memory unless there is a reason against it, which it returns. */
 static const char *try_managed(const struct ump_options *options,
-                               const struct ump_backend_request *wish,
-                               struct ump_backend_selection *choice)
+                               const struct ump_backend_request *request,
+                               struct ump_backend_selection *selection)
 {
-    struct ump_device *device = choice->device;
+    struct ump_device *device = selection->device;
     bool unbounded = options->oversubscribe && device->traits.concurrent_managed;
-    size_t bytes = wish->bytes;
+    size_t bytes = request->bytes;
 
     if (options->check)
         return "UMPOOL_CHECK cannot protect managed memory";
-    if (wish->may_shrink && !unbounded)
+    if (request->may_shrink && !unbounded)
         bytes = ump_min(bytes, device->total_bytes / 8);
     if (!unbounded && !ump_gpu_can_back(device, bytes))
         return "managed reservations would exceed the GPU's free memory "
                "(UMPOOL_OVERSUBSCRIBE=1 allows that)";
-    choice->backend = &ump_backend_managed;
-    choice->bytes = bytes;
+    selection->backend = &ump_backend_managed;
+    selection->bytes = bytes;
     return NULL;
 }
 
-const char *ump_managed_lacking(const struct ump_device *device)
+/* Why the build or the GPU has no managed memory, or NULL. */
+static const char *managed_lacking(const struct ump_device *device)
 {
     if (!device->cuda->alloc_managed)
         return "umpool was built with --disable-managed";
@@ -121,48 +120,127 @@ const char *ump_managed_lacking(const struct ump_device *device)
 }
 
 static ump_status choose_for_gpu(struct ump_platform *platform,
-                                 const struct ump_backend_request *wish,
+                                 const struct ump_backend_request *request,
                                  const struct ump_backend *asked,
-                                 struct ump_backend_selection *choice)
+                                 struct ump_backend_selection *selection)
 {
-    const struct ump_gpu_traits *traits = &choice->device->traits;
-    const char *against = ump_managed_lacking(choice->device);
+    const struct ump_gpu_traits *traits = &selection->device->traits;
+    const char *against = managed_lacking(selection->device);
 
-    choice->backend = &ump_backend_mirror;
-    choice->reason = asked ? asked_for : "the GPU has concurrent managed access";
+    selection->backend = &ump_backend_mirror;
+    selection->reason = asked ? asked_for : has_concurrent_access;
     if (asked == &ump_backend_mirror)
         return UMP_OK;
     if (asked && against)
-        return ump_fail(UMP_ERR_UNSUPPORTED, "pool '%s': no managed back end: %s", wish->pool,
+        return ump_fail(UMP_ERR_UNSUPPORTED, "pool '%s': no managed back end: %s", request->pool,
                         against);
     if (!asked && !against && !traits->concurrent_managed)
         against = "the GPU has no concurrent managed access";
     if (!against)
-        against = try_managed(&platform->options, wish, choice);
+        against = try_managed(&platform->options, request, selection);
     if (against)
-        choice->reason = against;
+        selection->reason = against;
     if (asked && against)
-        ump_log(UMP_LOG_WARN, "pool '%s' gets the mirror back end: %s", wish->pool, against);
+        ump_log(UMP_LOG_WARN, "pool '%s' gets the mirror back end: %s", request->pool, against);
     return UMP_OK;
 }
 
-ump_status ump_backend_choose(struct ump_platform *platform, const struct ump_backend_request *wish,
-                              struct ump_backend_selection *choice)
+ump_status ump_backend_choose(struct ump_platform *platform,
+                              const struct ump_backend_request *request,
+                              struct ump_backend_selection *selection)
 {
     const struct ump_backend *asked;
-    ump_status status = ump_backend_asked(platform->options.backend, wish, &asked);
+    ump_status status = find_asked(platform->options.backend, request, &asked);
 
-    *choice = (struct ump_backend_selection){ &ump_backend_host, NULL, asked_for, wish->bytes };
+    *selection = (struct ump_backend_selection){ &ump_backend_host, NULL, asked_for,
+                                                 .bytes = request->bytes };
     if (status || asked == &ump_backend_host)
         return status;
-    status = start_device(platform, wish, &choice->device, &choice->reason);
+    status = start_device(platform, request, &selection->device, &selection->reason);
     if (status)
         return status;
-    if (choice->device)
-        return choose_for_gpu(platform, wish, asked, choice);
+    if (selection->device)
+        return choose_for_gpu(platform, request, asked, selection);
     /* What was asked for was meant for the parent. */
     if (asked && !ump_forked_after_cuda())
         return ump_fail(UMP_ERR_UNSUPPORTED, "pool '%s': the %s back end needs a GPU, but %s",
-                        wish->pool, asked->name, choice->reason);
+                        request->pool, asked->name, selection->reason);
     return UMP_OK;
+}
+
+ump_status ump_backend_host_asked(const struct ump_options *options, const char *pool, bool *host)
+{
+    const struct ump_backend *asked;
+    const ump_status status =
+        find_asked(options->backend, &(struct ump_backend_request){ .pool = pool }, &asked);
+
+    *host = !status && asked == &ump_backend_host;
+    return status;
+}
+
+/* Returns a CUDA error. Without a GPU, the selection's reason says why. */
+static int find_process_device(int wanted, const char *name,
+                               struct ump_backend_selection *selection)
+{
+    const struct ump_cuda *cuda = ump_cuda_calls();
+    int count = 0, error = cuda && !ump_forked_after_cuda() ? cuda->count(&count) : 0;
+
+    selection->reason = cuda ? "there is no usable GPU" : "umpool was built without CUDA";
+    if (error == UMP_CUDA_NO_MEMORY)
+        ump_log(UMP_LOG_WARN, "the %s cannot use the GPU: %s", name, cuda->error_text(error));
+    if (error || count <= 0)
+        return error;
+    if (wanted >= count)
+        ump_log(UMP_LOG_WARN,
+                "UMPOOL_DEVICE is %d, but the GPUs here are numbered 0 to %d; the %s uses the "
+                "current one",
+                wanted, count - 1, name);
+    if (wanted < 0 || wanted >= count)
+        error = cuda->current(&wanted);
+    if (!error)
+        selection->device = ump_process_device(wanted, &error);
+    if (error && error != UMP_CUDA_NOT_PERMITTED)
+        ump_log(UMP_LOG_WARN, "the %s cannot use the GPU: %s", name, cuda->error_text(error));
+    return error;
+}
+
+static const char *against_direct_managed(const struct ump_device *device)
+{
+    const char *lacking = managed_lacking(device);
+
+    if (lacking)
+        return lacking;
+    if (!device->traits.concurrent_managed)
+        return "the host could not touch a managed heap while a kernel runs";
+    if (ump_program_can_fork())
+        return "the program can fork, and a child does not inherit managed memory";
+    return NULL;
+}
+
+bool ump_backend_choose_direct(const struct ump_options *options, const char *name,
+                               struct ump_backend_selection *selection)
+{
+    const struct ump_backend *asked;
+
+    if (find_asked(options->backend, &(struct ump_backend_request){ .pool = name }, &asked))
+        asked = NULL;
+    *selection = (struct ump_backend_selection){ &ump_backend_host, NULL, asked_for,
+                                                 .host_asked = asked == &ump_backend_host,
+                                                 .oversubscribe = options->oversubscribe };
+    if (selection->host_asked)
+        return true;
+    if (find_process_device(ump_options_device(options, name), name, selection) ==
+        UMP_CUDA_NOT_PERMITTED)
+        return false;
+    if (selection->device) {
+        const char *against =
+            asked == &ump_backend_mirror ? asked_for : against_direct_managed(selection->device);
+
+        selection->backend = against ? &ump_backend_mirror : &ump_backend_managed;
+        selection->reason = against ? against : has_concurrent_access;
+    }
+    if (asked && asked != selection->backend)
+        ump_log(UMP_LOG_WARN, "the %s gets the %s back end: %s", name, selection->backend->name,
+                selection->reason);
+    return true;
 }

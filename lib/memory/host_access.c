@@ -79,18 +79,6 @@ static int fetch_as_planned(void *context)
     return fetch_whole(context);
 }
 
-static void end_turn(struct ump_buffer_set *set, bool writes)
-{
-    if (set->turn.launches) {
-        memmove(set->past + 1, set->past, sizeof set->past - sizeof *set->past);
-        set->past[0] = set->turn;
-        set->past_turns += set->past_turns < UMP_TURNS;
-        set->turn = (struct ump_turn){ 0 };
-        set->stats.host_turns++;
-    }
-    set->past[0].host_wrote |= writes;
-}
-
 ump_status ump_buffer_lend_to_host(struct ump_buffer *buffer, unsigned access,
                                    struct ump_byte_range range)
 {
@@ -103,7 +91,7 @@ ump_status ump_buffer_lend_to_host(struct ump_buffer *buffer, unsigned access,
         (status =
              ump_set_on_device(set, fetch_as_planned, &(struct fetch){ buffer, access }, fetching)))
         return status;
-    end_turn(set, access & UMP_WRITE);
+    ump_set_end_turn(set, access & UMP_WRITE);
     ump_residency_read_by_host(buffer);
     if (access & UMP_WRITE)
         ump_buffer_host_wrote(buffer, range);

@@ -74,6 +74,14 @@ void ump_pin_for_copies(struct ump_buffer *buffer, size_t bytes);
 
 /* budget.c */
 
+/* What direct buffers hold on a GPU. It belongs to the process, as they outlive a runtime. */
+struct ump_direct_share {
+    _Atomic size_t held;
+    ump_direct_evictor *_Atomic evict; /* set before anything is held */
+};
+
+struct ump_direct_share *ump_direct_share(const struct ump_device *device);
+
 /* The most that may be held on the set's GPU. With `fresh`, an old figure is measured again. */
 size_t ump_budget(struct ump_buffer_set *set, bool fresh);
 
@@ -99,8 +107,3 @@ void ump_timing_release(struct ump_buffer_set *set);
 /* fork.c */
 
 void ump_sets_watch_forks(void);
-
-/* route.c */
-
-/* `facts` has what is particular to the event. The rest comes from the set. */
-struct ump_plan ump_ask_policy(struct ump_buffer_set *set, struct ump_facts *facts);

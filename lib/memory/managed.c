@@ -9,6 +9,13 @@ size_t ump_managed_cost(size_t bytes)
     return ump_round_up(bytes, UMP_BLOCK) + UMP_BLOCK;
 }
 
+_Atomic size_t *ump_managed_reserved(const struct ump_device *device)
+{
+    static _Atomic size_t reserved[UMP_MAX_DEVICES];
+
+    return &reserved[device->index % UMP_MAX_DEVICES];
+}
+
 static int create(struct ump_region *region)
 {
     struct ump_device *device = region->device;

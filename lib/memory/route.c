@@ -18,14 +18,34 @@ struct attempt {
     size_t room; /* that it could have if every set outside this launch were evicted */
 };
 
+void ump_set_count_launch(struct ump_buffer_set *set, bool writes)
+{
+    set->turn.launches += set->turn.launches < UINT32_MAX - 1;
+    set->turn.gpu_wrote |= writes;
+}
+
+void ump_set_end_turn(struct ump_buffer_set *set, bool host_writes)
+{
+    if (set->turn.launches) {
+        memmove(set->past + 1, set->past, sizeof set->past - sizeof *set->past);
+        set->past[0] = set->turn;
+        set->past_turns += set->past_turns < UMP_TURNS;
+        set->turn = (struct ump_turn){ 0 };
+        set->stats.host_turns++;
+    }
+    set->past[0].host_wrote |= host_writes;
+}
+
 struct ump_plan ump_ask_policy(struct ump_buffer_set *set, struct ump_facts *facts)
 {
     const struct ump_buffer *buffer = set->buffer[0];
     struct ump_plan plan = { 0 };
 
-    facts->on_device = ump_buffer_is_on(buffer, UMP_SIDE_DEVICE);
-    facts->read_mostly = buffer->region.read_mostly;
-    facts->prefer = buffer->region.prefer;
+    if (buffer) {
+        facts->on_device = ump_buffer_is_on(buffer, UMP_SIDE_DEVICE);
+        facts->read_mostly = buffer->region.read_mostly;
+        facts->prefer = buffer->region.prefer;
+    }
     facts->turn = set->turn;
     facts->past_turns = set->past_turns;
     memcpy(facts->past, set->past, sizeof facts->past);
@@ -325,8 +345,7 @@ void ump_buffer_release(struct ump_buffer *buffer, struct ump_route *route, bool
         ump_budget_drop(buffer);
     if (!ran || !follows_policy(buffer, &route->need))
         return;
-    set->turn.launches += set->turn.launches < UINT32_MAX - 1;
-    set->turn.gpu_wrote |= writes;
+    ump_set_count_launch(set, writes);
     set->stats.plans_lowered += route->lowered;
     set->stats.mapped_launches += route->mode == UMP_MODE_MAPPED;
     set->stats.streamed_launches += ump_route_streams(route);

@@ -1,8 +1,6 @@
 /* Moves a buffer's bytes between the sides, and prepares its pages for that. */
 #include "memory/internal.h"
 
-#include "cuda/timeline.h"
-
 int ump_transfer(struct ump_buffer *buffer, const struct ump_transfer *transfer)
 {
     struct ump_buffer_set *set = buffer->set;

@@ -5,9 +5,15 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <sys/single_threaded.h>
+#include <unistd.h>
 
-static atomic_bool child, ending, had_threads, threaded_parent;
+/* glibc runs these destructors at exit before any atexit handler, however late it was added. */
+extern int at_thread_exit(void (*run)(void *), void *data,
+                          void *library) __asm__("__cxa_thread_atexit_impl") __attribute__((weak));
+
+static atomic_bool child, exiting, ending, had_threads, threaded_parent;
 
 static void before_fork(void)
 {
@@ -21,10 +27,18 @@ static void in_child(void)
     threaded_parent = had_threads;
 }
 
+static void at_main_thread_exit(void *unused)
+{
+    (void)unused;
+    exiting = true;
+}
+
 /* A fork matters even before the library's first use, as the program may have started threads. */
-__attribute__((constructor(101))) static void watch_forks(void)
+__attribute__((constructor(101))) static void watch_process(void)
 {
     pthread_atfork(before_fork, NULL, in_child);
+    if (at_thread_exit && gettid() == getpid())
+        at_thread_exit(at_main_thread_exit, NULL, &exiting);
 }
 
 bool ump_process_is_child(void)
@@ -35,6 +49,19 @@ bool ump_process_is_child(void)
 bool ump_process_forked_from_threads(void)
 {
     return threaded_parent;
+}
+
+bool ump_process_is_exiting(void)
+{
+    return exiting || ending;
+}
+
+void ump_process_watch_exit(void)
+{
+    static atomic_bool watching;
+
+    if (!atomic_exchange(&watching, true) && atexit(ump_process_note_ending))
+        watching = false;
 }
 
 void ump_process_note_ending(void)

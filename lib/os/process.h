@@ -11,9 +11,18 @@ bool ump_process_is_child(void);
  */
 bool ump_process_forked_from_threads(void);
 
+/* Whether exit has begun. On the main thread this is known before any exit handler runs. */
+bool ump_process_is_exiting(void);
+
+/* Call it after CUDA has started, so that the end is noted before CUDA's own handlers run. */
+void ump_process_watch_exit(void);
+
 /* From this call on, CUDA's exit handlers may have run. */
 void ump_process_note_ending(void);
 bool ump_process_is_ending(void);
+
+/* Whether the executable imports fork. Libraries are not searched: too many never call it. */
+bool ump_program_can_fork(void);
 
 /* A kernel's name, for a message, or a placeholder if its library has been unloaded. */
 const char *ump_name_if_loaded(const char *name);

@@ -56,7 +56,8 @@ static void read_options(void)
     }
     insist(options.chunk >= 4096 && options.reserve >= 4096);
     insist(!options.device_limit || options.device_limit >= 4096);
-    insist(options.device >= UMP_CURRENT_DEVICE && options.numa >= UMP_NUMA_OFF);
+    insist(ump_options_device(&options, "pool") >= UMP_CURRENT_DEVICE &&
+           options.numa >= UMP_NUMA_OFF);
     insist(options.log >= UMP_LOG_OFF && options.log <= UMP_LOG_DEBUG);
 
     /* The input must not choose a file to be written. */

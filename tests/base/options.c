@@ -33,7 +33,7 @@ static void assert_defaults(void)
 {
     assert_true(!options.policy && !options.backend && !options.trace);
     assert_true(!options.oversubscribe && !options.check && !options.stats);
-    assert_int_equal(options.device, UMP_CURRENT_DEVICE);
+    assert_int_equal(ump_options_device(&options, "any"), UMP_CURRENT_DEVICE);
     assert_int_equal(options.numa, UMP_NUMA_AUTO);
     assert_int_equal(options.chunk, 8 * MIB);
     assert_int_equal(options.reserve, 4096 * MIB);
@@ -72,7 +72,8 @@ CASE(each_option_reaches_its_own_field)
     assert_string_equal(options.policy, "stream");
     assert_string_equal(options.backend, "Host");
     assert_string_equal(options.trace, "My Trace_1.json");
-    assert_true(options.device == 3 && options.numa == 5 && options.log == UMP_LOG_DEBUG);
+    assert_int_equal(ump_options_device(&options, "any"), 3);
+    assert_true(options.numa == 5 && options.log == UMP_LOG_DEBUG);
     assert_true(options.chunk == MIB && options.device_limit == 2 * MIB);
     assert_int_equal(options.reserve, 3 * MIB);
     assert_true(options.oversubscribe && !options.check && !options.stats);
@@ -128,7 +129,9 @@ CASE(a_bad_value_lists_the_good_ones)
         { "UMPOOL_STATS", "1, on, yes, true, 0, off, no or false", { "2", "maybe", "o n" } },
         { "UMPOOL_LOG", "off, error, warn, info or debug", { "loud", "%s%n" } },
         { "UMPOOL_NUMA", "auto, off or", { "near", "-1", "1.0" } },
-        { "UMPOOL_DEVICE", "device number", { "-1", "0,1", "2147483648", "18446744073709551616" } },
+        { "UMPOOL_DEVICE",
+          "device number",
+          { "-1", "0,1", "zones=", "0,zones=gpu1", ",", "2147483648", "18446744073709551616" } },
     };
 
     for (size_t i = 0; i < COUNT_OF(rows); i++) {

@@ -35,7 +35,7 @@ tests_fuzz_checkpoint_LDADD = $(fuzz_libs) tests/support/libcases.la
 check_PROGRAMS += tests/longruns/parts
 TESTS += tests/longruns/parts
 tests_longruns_parts_SOURCES = tests/support/check.c tests/ensemble/parts.c
-tests_longruns_parts_LDADD = $(unit_libs)
+tests_longruns_parts_LDADD = $(unit_libs) $(CUDART_LIBS)
 
 dice_sources = tests/support/check.c tests/ensemble/dice.c tests/ensemble/dice.h
 

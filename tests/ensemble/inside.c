@@ -111,10 +111,26 @@ CASE(the_environment_can_keep_trials_off_the_gpu)
     assert_int_equal(info_of(*ensemble).memory, UMP_TRIAL_HOST);
 }
 
+CASE(a_rule_gives_an_ensemble_its_device)
+{
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 7, &tally, 1);
+    struct ump_ensemble **ensemble = new_ensemble();
+    struct dbl_config machine = dbl_default_config();
+
+    machine.devices = 2;
+    dbl_reset(&machine);
+    set_option("UMPOOL_DEVICE", "0,recite=1");
+    assert_ok(recite(&config, week, ensemble));
+    assert_ok(ump_ensemble_run(*ensemble));
+    assert_int_equal(info_of(*ensemble).device, 1);
+    assert_near(tally_of(*ensemble, 0).mean, 3, 1e-15);
+}
+
 CASE_FILE("inside", ONLY_IF(in_any_memory, trial_numbers_have_64_bits),
           ONLY_IF(on_host, a_count_is_refused_before_it_wraps),
           ONLY_IF(on_host, batches_follow_the_time_that_they_take),
           ONLY_IF(in_gpu_memory, a_run_goes_on_after_a_refused_launch),
           ONLY_IF(in_gpu_memory, a_fault_keeps_the_batches_before_it),
           ONLY_IF(in_gpu_memory, a_card_without_room_is_an_error),
-          ONLY_IF(in_gpu_memory, the_environment_can_keep_trials_off_the_gpu))
+          ONLY_IF(in_gpu_memory, the_environment_can_keep_trials_off_the_gpu),
+          ONLY_IF(in_gpu_memory, a_rule_gives_an_ensemble_its_device))

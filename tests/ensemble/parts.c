@@ -1,7 +1,7 @@
 /* The parts of a long run that need no trial: ranges, the format, the bar, places for ranks. */
 #include "base/bytes.h"
 #include "base/util.h"
-#include "cuda/placement.h"
+#include "cuda/platform.h"
 #include "ensemble/progress.h"
 #include "ensemble/snapshot.h"
 

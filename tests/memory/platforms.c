@@ -178,6 +178,23 @@ CASE(a_kernel_compiled_as_c_runs_on_the_cpu_with_one_warning)
                      1);
 }
 
+CASE(a_rule_gives_a_pool_its_device)
+{
+    struct dbl_config machine = rig_machine();
+
+    machine.devices = 2;
+    dbl_reset(&machine);
+    set_option("UMPOOL_DEVICE", "zones=0, 1, heap=0");
+
+    struct ump_pool *zones = open_cells("zones", NULL, MIB);
+    struct ump_pool *other = open_cells("other", NULL, MIB);
+
+    assert_int_equal(stats_of(zones).device, 0);
+    assert_int_equal(stats_of(other).device, 1);
+    assert_ok(add(zones, 1));
+    assert_cells(zones, 1);
+}
+
 CASE_FILE("platforms",
           ONLY_IF(on_mirror_or_managed, a_kernel_compiled_as_c_runs_on_the_cpu_with_one_warning),
           ONLY_IF(on_auto, each_platform_gets_its_back_end),
@@ -185,4 +202,5 @@ CASE_FILE("platforms",
           ONLY_IF(on_managed, without_concurrent_access_no_hint_is_given),
           ONLY_IF(on_mirror, a_mapped_pool_grows_with_or_without_host_pointers),
           ONLY_IF(on_mirror_or_managed, two_devices_keep_their_own_pools),
-          ONLY_IF(on_auto, a_device_that_is_not_there_is_refused))
+          ONLY_IF(on_auto, a_device_that_is_not_there_is_refused),
+          ONLY_IF(on_mirror_or_managed, a_rule_gives_a_pool_its_device))

@@ -2,6 +2,8 @@
 #include "tests/heap/legacy/fake_cuda/relinked.h"
 
 #include <time.h>
+#include <umpool.h>
+#include <umpool/kernel.h>
 
 #define NODES 100000
 
@@ -146,6 +148,79 @@ static void gives_back(void)
     EXPECT(dbl_leaks() == before);
 }
 
+struct cell {
+    long value;
+    ump_ref next;
+    char padding[244];
+};
+
+UMP_MAP(add, struct cell, cell, long, amount)
+{
+    cell->value += amount;
+}
+
+/* Its nodes take that many bytes, and each has the value 1. */
+static struct ump_pool *open_pool(const char *name, size_t bytes)
+{
+    struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
+    struct ump_pool *pool;
+
+    config.name = name;
+    config.policy = "resident";
+    config.max_nodes = bytes / sizeof(struct cell) - 1;
+    EXPECT(!ump_pool_create(&config, &pool));
+    for (size_t i = 0; i < config.max_nodes; i++) {
+        const ump_ref ref = ump_alloc(pool);
+
+        UMP_AT(struct cell, pool, ref)->value = 1;
+    }
+    return pool;
+}
+
+/* After a launch that has been waited for. */
+static void expect_on_gpu(size_t least, size_t most)
+{
+    const struct dbl_counters seen = dbl_counters();
+    const size_t bytes = seen.device_bytes + seen.managed_resident_bytes;
+
+    EXPECT(bytes >= least && bytes <= most);
+}
+
+static void raise_and_wait(struct node *list)
+{
+    OK(launch(raise_all, list, NULL));
+    OK(cudaDeviceSynchronize());
+}
+
+/* UMPOOL_DEVICE_LIMIT has space for the heap or for the pool, but not for both. */
+static void shared_limit(void)
+{
+    const size_t bytes = 8 * MIB, limit = 12 * MIB, nodes = bytes / 32;
+    struct node *list = build_list(nodes);
+    struct ump_pool *pool = open_pool("cells", bytes);
+
+    raise_and_wait(list);
+    expect_on_gpu(bytes, limit);
+    EXPECT(!add(pool, 1) && !ump_wait());
+    expect_on_gpu(bytes, limit);
+    raise_and_wait(list);
+    expect_on_gpu(bytes, limit);
+    EXPECT(UMP_AT(struct cell, pool, 1)->value == 2);
+    EXPECT(!ump_pool_destroy(pool));
+    raise_and_wait(list);
+    expect_on_gpu(bytes, limit);
+    EXPECT(sum_list(list) == 4 * (long)nodes);
+}
+
+/* The current device is 0, and UMPOOL_DEVICE gives the heap 1. */
+static void own_device(void)
+{
+    struct cudaPointerAttributes attributes;
+
+    OK(cudaPointerGetAttributes(&attributes, build_list(1)));
+    EXPECT(attributes.device == 1);
+}
+
 static void host_only(void)
 {
     EXPECT(sum_list(build_list(NODES)) == NODES);
@@ -163,6 +238,8 @@ const struct scene policy_scenes[] = {
     { "long-turns", long_turns },
     { "larger-than-the-card", larger_than_the_card },
     { "gives-back", gives_back },
+    { "shared-limit", shared_limit },
+    { "own-device", own_device },
     { "host-only", host_only },
     { NULL, NULL },
 };

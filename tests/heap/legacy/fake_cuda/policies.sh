@@ -36,5 +36,10 @@ DBL_DEVICE_BYTES=16M managed 'what the card cannot back is mapped' \
     tells larger-than-the-card 'MiB managed, .* MiB mapped'
 DBL_DEVICE_BYTES=16M UMPOOL_OVERSUBSCRIBE=1 managed 'or stays on the host, if oversubscribed' \
     tells larger-than-the-card 'last chose zero-copy'
+for policy in auto demand resident read-mostly; do
+    UMPOOL_DEVICE_LIMIT=12M UMPOOL_POLICY=heap=$policy \
+        managed "$policy: the heap and a pool share the device limit" plays shared-limit
+done
+DBL_DEVICES=2 UMPOOL_DEVICE=0,heap=1 on_both 'UMPOOL_DEVICE can name the heap' plays own-device
 managed 'the trace has launches and moves' traces
 finish

@@ -1,4 +1,4 @@
-#include "heap/watch.h"
+#include "heap/sanitizer.h"
 
 #include "base/util.h"
 
@@ -9,7 +9,7 @@
 #define QUARANTINE_BLOCKS 65536
 #define QUARANTINE_BYTES (16 * UMP_MIB)
 
-bool ump_watching;
+bool ump_heap_sanitized;
 
 static struct {
     struct {
@@ -20,32 +20,20 @@ static struct {
 } waiting;
 static pthread_mutex_t waiting_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void ump_watch_start(void)
+void ump_heap_detect_sanitizer(void)
 {
-    ump_watching = ump_sanitizer_is_present();
+    ump_heap_sanitized = ump_sanitizer_is_present();
 }
 
-void ump_watch_add_region(const struct ump_heap_region *region)
-{
-    ump_sanitizer_add_root(region->start, region->bytes, region);
-    ump_sanitizer_forbid(region->start, region->bytes);
-}
-
-void ump_watch_remove_region(const struct ump_heap_region *region)
-{
-    ump_sanitizer_remove_root(region->start, region->bytes);
-    ump_sanitizer_define(region->start, region->bytes);
-}
-
-size_t ump_watch_padded(size_t size)
+size_t ump_size_with_red_zone(size_t size)
 {
     const size_t red_zone = ump_clamp(size / 8, MIN_RED_ZONE, MAX_RED_ZONE);
 
     return size > SIZE_MAX - red_zone ? SIZE_MAX : size + red_zone;
 }
 
-/* The tool has the only record, so search it for the end. */
-size_t ump_watch_size(const void *block, size_t capacity)
+/* The sanitizer has the only record, so search it for the end. */
+size_t ump_size_asked_for(const void *block, size_t capacity)
 {
     size_t low = 0, high = capacity;
 
