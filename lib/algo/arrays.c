@@ -1,7 +1,7 @@
 /* Gathers and scatters columns. An array that the task's side cannot reach goes through scratch. */
 #include "algo/arrays_steps.h"
-#include "algo/freshness.h"
 #include "algo/operands.h"
+#include "algo/rank.h"
 #include <inttypes.h>
 
 struct move {

@@ -1,6 +1,6 @@
 /* Compaction. Everything that can fail is checked before the first write. */
 #include "algo/compact_steps.h"
-#include "algo/freshness.h"
+#include "algo/rank.h"
 #include "launch/prefix.h"
 #include "os/pages.h"
 #include "pool/pool.h"

@@ -1,5 +1,4 @@
-#include "algo/freshness.h"
-
+/* Finds whether an order still matches its lists, and ranks it again if not. */
 #include "algo/freshness_steps.h"
 #include "algo/rank.h"
 #include <umpool/along.h>

@@ -1,4 +1,4 @@
-/* Building an order: the position, or rank, of each node in its lists. */
+/* Building an order, which is the rank of each node in its lists, and keeping it up to date. */
 #pragma once
 
 #include "algo/order.h"
@@ -22,3 +22,14 @@ static inline bool ump_order_is_dense(const struct ump_task *task)
 {
     return task->arrays.length >= task->work.view[0].slots / 2;
 }
+
+/*
+ * An order is trusted while nothing can have changed a link or a head. Otherwise it is compared
+ * with its lists, which costs a pass, and ranked again if they differ.
+ */
+
+/* For calls that must know the order's size before they run their task. NULL is ignored. */
+ump_status ump_order_refresh(const char *call, struct ump_order *order);
+
+/* Refreshes the task's order, if it has one, and runs the task. */
+ump_status ump_run_fresh(struct ump_task *task, void *data);

@@ -2,7 +2,6 @@
  * The algorithms that reorder lists. Each computes a new order, and write_links then makes the
  * links and heads match it. No node moves.
  */
-#include "algo/freshness.h"
 #include "algo/operands.h"
 #include "algo/rank.h"
 #include "algo/relink_steps.h"

@@ -1,6 +1,6 @@
 /* Scans and reductions. <umpool/detail/tiles.h> has the method. */
-#include "algo/freshness.h"
 #include "algo/operands.h"
+#include "algo/rank.h"
 #include "algo/scan_steps.h"
 #include "algo/steps.h"
 #include "launch/field.h"

@@ -1,6 +1,6 @@
 /* Queries that compare a field of each node: finding the first match, and histograms. */
-#include "algo/freshness.h"
 #include "algo/operands.h"
+#include "algo/rank.h"
 #include "algo/search_steps.h"
 #include "launch/field.h"
 #include <inttypes.h>

@@ -57,7 +57,7 @@ struct ump_task ump_task_over(const struct ump_algorithm *algorithm, struct ump_
                               unsigned access);
 
 /*
- * Locks the pools, and calls lay_out and run. It takes the order as it is: see freshness.h. On the
+ * Locks the pools, and calls lay_out and run. It takes the order as it is: see rank.h. On the
  * GPU it waits only if the algorithm does.
  */
 ump_status ump_task_run(struct ump_task *task, void *data);

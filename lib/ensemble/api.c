@@ -1,5 +1,4 @@
 /* The public calls that create, query, replay and destroy an ensemble. */
-#include "ensemble/engine.h"
 #include "ensemble/ensemble.h"
 #include "ensemble/tallies.h"
 #include "pool/pool.h"

@@ -1,4 +1,4 @@
-#include "ensemble/checkpoint.h"
+#include "ensemble/session.h"
 
 #include "base/file.h"
 #include "ensemble/tallies.h"

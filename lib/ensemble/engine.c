@@ -1,5 +1,5 @@
 /* Runs batches of trials. <umpool/detail/batch.h> defines the terms. */
-#include "ensemble/engine.h"
+#include "ensemble/ensemble.h"
 
 #include "base/trace.h"
 #include "cuda/enqueue.h"

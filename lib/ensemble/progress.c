@@ -1,5 +1,5 @@
 /* The progress bar, and the meter that feeds it and the program's handler. */
-#include "ensemble/progress.h"
+#include "ensemble/scheduler.h"
 
 #include "base/log.h"
 #include "base/util.h"

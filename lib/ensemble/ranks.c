@@ -4,8 +4,7 @@
  * lease, and gets the next. After an empty lease it waits for the outcome and the final snapshot.
  */
 #include "base/log.h"
-#include "ensemble/checkpoint.h"
-#include "ensemble/engine.h"
+#include "ensemble/ensemble.h"
 #include "ensemble/scheduler.h"
 #include "ensemble/session.h"
 #include "memory/backend.h"

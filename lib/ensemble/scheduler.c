@@ -1,7 +1,7 @@
 /* The scheduler, and the loop that drives it in a single process. */
 #include "ensemble/scheduler.h"
 
-#include "ensemble/engine.h"
+#include "ensemble/tallies.h"
 #include <inttypes.h>
 #include <signal.h>
 

@@ -2,7 +2,7 @@
 #include "ensemble/session.h"
 
 #include "base/bytes.h"
-#include "ensemble/engine.h"
+#include "ensemble/ensemble.h"
 #include "ensemble/tallies.h"
 #include "os/process.h"
 #include <endian.h>

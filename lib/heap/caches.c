@@ -1,9 +1,9 @@
 #include "heap/caches.h"
 
 #include "base/util.h"
-#include "heap/heap_policy.h"
-#include "heap/runs.h"
+#include "heap/in_flight.h"
 #include "heap/sanitizer.h"
+#include "heap/slabs.h"
 #include "os/pages.h"
 
 #include <string.h>

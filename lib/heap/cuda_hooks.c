@@ -1,6 +1,5 @@
 /* What cudaFree, cudaDeviceReset and the like mean once the program's memory is the heap's. */
 #include "base/log.h"
-#include "heap/heap_policy.h"
 #include "heap/in_flight.h"
 #include <umpool/detail/hooks.h>
 #include <umpool/heap.h>

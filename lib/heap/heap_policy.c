@@ -1,5 +1,4 @@
-#include "heap/heap_policy.h"
-
+/* Runs the policy around a relinked program's launches and waits, and reports what it did. */
 #include "heap/in_flight.h"
 #include "memory/registry.h"
 #include <inttypes.h>

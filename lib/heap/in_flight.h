@@ -1,7 +1,7 @@
 /*
- * Launches that the program has not waited for, and the blocks that it has freed meanwhile. A
- * kernel may reach any block by its links, so none of those is reused until all such launches have
- * ended.
+ * A relinked program's launches: those that it has not waited for, and the blocks that it has freed
+ * meanwhile. A kernel may reach any block by its links, so none of those is reused until all such
+ * launches have ended.
  */
 #pragma once
 
@@ -34,3 +34,14 @@ bool ump_in_flight_can_wait(void);
 
 /* Waits for each device that has a bit. Returns the first cudaError_t. */
 int ump_in_flight_wait(uint64_t devices);
+
+/* heap_policy.c runs the policy around the launches and waits, and reports what it did. */
+
+/* A bit for each device on which a launch has been seen. */
+uint64_t ump_heap_policy_devices(void);
+
+/* The streams that it knew of have been destroyed. */
+void ump_heap_policy_forget_streams(void);
+
+/* Adds the heap's row to the statistics. The allocator says how to count its allocations. */
+void ump_heap_set_counter(uint64_t (*counter)(void));

@@ -2,8 +2,8 @@
 #include "base/log.h"
 #include "heap/caches.h"
 #include "heap/in_flight.h"
-#include "heap/runs.h"
 #include "heap/sanitizer.h"
+#include "heap/slabs.h"
 #include "os/pages.h"
 
 #include <errno.h>

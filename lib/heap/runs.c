@@ -1,4 +1,4 @@
-#include "heap/runs.h"
+#include "heap/slabs.h"
 
 #include "base/util.h"
 

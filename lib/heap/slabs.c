@@ -1,7 +1,6 @@
 #include "heap/slabs.h"
 
 #include "base/util.h"
-#include "heap/runs.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "kernels.h"
 #include "suite.h"
 
-#include "ensemble/engine.h"
+#include "ensemble/ensemble.h"
 #include "tests/fake_cuda/double.h"
 
 static const struct ump_tally_config tally = { .name = "x", .high = 7, .bins = 7 };

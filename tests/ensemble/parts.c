@@ -2,7 +2,7 @@
 #include "base/bytes.h"
 #include "base/util.h"
 #include "cuda/platform.h"
-#include "ensemble/progress.h"
+#include "ensemble/scheduler.h"
 #include "ensemble/snapshot.h"
 
 #include "tests/support/check.h"

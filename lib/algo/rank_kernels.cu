@@ -1,2 +1,0 @@
-#include "algo/freshness_steps.h"
-#include "algo/rank_steps.h"

@@ -1,2 +1,0 @@
-#include "algo/compact_steps.h"
-#include "algo/relink_steps.h"

@@ -1,2 +1,0 @@
-#include "algo/arrays_steps.h"
-#include "algo/scan_steps.h"
