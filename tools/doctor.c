@@ -1,5 +1,5 @@
 /* umpool doctor: which trials to run, the processes that run them, and the report. */
-#include "base/options.h"
+#include "base/text.h"
 #include "tools/command.h"
 #include "tools/doctor_trial.h"
 #include "tools/isolate.h"

@@ -33,14 +33,3 @@ struct ump_options ump_options_peek(void);
 int ump_options_device(const struct ump_options *options, const char *pool);
 
 bool ump_options_describe(size_t index, struct ump_option_info *info);
-
-/* One rule: `pool` is empty if it is for all pools. */
-struct ump_rule {
-    struct ump_text pool, value;
-};
-
-/* Takes the next rule off *rules. */
-bool ump_rules_next(struct ump_text *rules, struct ump_rule *rule);
-
-/* The value for that pool, or an empty text. A rule that names the pool beats one for all. */
-struct ump_text ump_rules_find(const char *rules, const char *pool);

@@ -174,3 +174,40 @@ struct ump_real_text ump_real_text(double value, int most_digits)
     }
     return real;
 }
+
+bool ump_rules_next(struct ump_text *rules, struct ump_rule *rule)
+{
+    while (rules->length) {
+        struct ump_text entry = ump_text_cut(rules, ',');
+        const char *sign = memrchr(entry.start, '=', entry.length);
+
+        if (!entry.length)
+            continue;
+        rule->pool = (struct ump_text){ entry.start, 0 };
+        rule->value = entry;
+        if (sign) {
+            /* The last sign splits the rule, so a pool's name may hold one. */
+            struct ump_text before = { entry.start, (size_t)(sign - entry.start) };
+
+            rule->value = (struct ump_text){ sign, entry.length - before.length };
+            ump_text_cut(&rule->value, '=');
+            rule->pool = ump_text_cut(&before, ',');
+        }
+        return true;
+    }
+    return false;
+}
+
+struct ump_text ump_rules_find(const char *rules, const char *pool)
+{
+    struct ump_text rest = ump_text_of(rules), for_all = { "", 0 }, for_pool = for_all;
+    struct ump_rule rule;
+
+    while (ump_rules_next(&rest, &rule)) {
+        if (!rule.pool.length)
+            for_all = rule.value;
+        else if (ump_text_is(rule.pool, pool))
+            for_pool = rule.value;
+    }
+    return for_pool.length ? for_pool : for_all;
+}

@@ -1,4 +1,4 @@
-/* Parsing and formatting of words, numbers and sizes, whatever the locale. */
+/* Parsing and formatting of words, numbers, sizes and rules, whatever the locale. */
 #pragma once
 
 #include <float.h>
@@ -52,3 +52,14 @@ struct ump_real_text {
 
 /* With no more digits than it takes to read `value` back. It is "" for NaN and infinities. */
 struct ump_real_text ump_real_text(double value, int most_digits);
+
+/* One rule of a list such as "stream,zones=resident". `pool` is empty if it is for all pools. */
+struct ump_rule {
+    struct ump_text pool, value;
+};
+
+/* Takes the next rule off *rules. */
+bool ump_rules_next(struct ump_text *rules, struct ump_rule *rule);
+
+/* The value for that pool, or an empty text. A rule that names the pool beats one for all. */
+struct ump_text ump_rules_find(const char *rules, const char *pool);
