@@ -2,12 +2,11 @@
 #include "algo/rank.h"
 
 #include "algo/rank_steps.h"
-#include "algo/task.h"
 #include "launch/prefix.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define fail_damaged(task, format, ...)                                                    \
+#define fail_damaged(task, format, ...)                                                        \
     ump_pool_fail((task)->work.runner.pool, UMP_ERR_CORRUPT, "%s: " format, (task)->work.name, \
                   __VA_ARGS__)
 

@@ -276,17 +276,12 @@ ump_status ump_ensemble_replay(struct ump_ensemble *ensemble, uint64_t trial, st
                                  ensemble->config.trials - 1);
 
     const struct ump_trial_kind_ *kind = &ensemble->kind;
-    struct ump_batch_ batch = ensemble->batch;
+    struct ump_batch_ batch = ump_engine_single_trial(ensemble, trial);
     uint64_t head[UMP_TOTAL_HEAD_] = { 0 };
 
-    ump_lay_out_shared_for_cpu(&batch, kind);
-    batch.first = trial;
-    batch.count = batch.lanes = 1;
     batch.totals = head; /* a dry run touches no tally */
     batch.dry_run = batch.only_dry_run = true;
     batch.shared_counters = batch.shared_reals = false;
-    batch.start = ensemble->start;
-    batch.slab = NULL;
 
     const size_t bytes = batch.shared_bytes + ump_ceil_div(batch.slots, 32) * sizeof(uint32_t);
 

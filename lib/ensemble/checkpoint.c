@@ -1,6 +1,5 @@
 #include "ensemble/session.h"
 
-#include "base/file.h"
 #include "ensemble/tallies.h"
 #include <errno.h>
 #include <inttypes.h>

@@ -35,7 +35,7 @@ static void place_tallies(struct ump_batch_ *batch, const struct ump_trial_kind_
                                                 ump_max(BANK_SPAN, kind->node_align));
 }
 
-void ump_lay_out_shared_for_cpu(struct ump_batch_ *batch, const struct ump_trial_kind_ *kind)
+static void lay_out_shared_for_cpu(struct ump_batch_ *batch, const struct ump_trial_kind_ *kind)
 {
     batch->blocks = batch->block_threads = batch->copies = 1;
     batch->shared_counters = batch->shared_reals = true;
@@ -82,13 +82,26 @@ static ump_status start_on_cpu(struct ump_ensemble *ensemble)
 
     if (ensemble->config.threads)
         threads = ump_min(threads, ensemble->config.threads);
-    ump_lay_out_shared_for_cpu(batch, &ensemble->kind);
+    lay_out_shared_for_cpu(batch, &ensemble->kind);
     batch->lanes = (uint32_t)ump_min(threads, ensemble->config.trials);
     batch->start = ensemble->start;
     batch->totals = ensemble->batch_totals;
     ensemble->memory = UMP_TRIAL_HOST;
     ensemble->shared = ump_ensemble_alloc(ensemble, (size_t)batch->lanes * batch->shared_bytes);
     return ensemble->shared ? UMP_OK : UMP_ERR_NOMEM;
+}
+
+struct ump_batch_ ump_engine_single_trial(const struct ump_ensemble *ensemble, uint64_t trial)
+{
+    struct ump_batch_ batch = ensemble->batch;
+
+    lay_out_shared_for_cpu(&batch, &ensemble->kind);
+    batch.first = trial;
+    batch.count = batch.lanes = 1;
+    batch.start = ensemble->start;
+    batch.edges = ensemble->edges;
+    batch.slab = NULL;
+    return batch;
 }
 
 struct share {

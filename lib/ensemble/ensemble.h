@@ -31,7 +31,7 @@ struct ump_ensemble {
     uint64_t *batch_totals; /* the totals of one batch */
     char *shared;           /* on the CPU: each thread's shared memory */
     char *device_memory;    /* on a GPU: totals, edges, start and slab */
-    uint64_t next_batch;    /* trials */
+    uint64_t next_batch;    /* trials; it grows or shrinks until a batch takes about 50 ms */
     uint64_t batches, host_bytes, device_bytes;
     double seconds, longest_batch;
 
@@ -67,13 +67,7 @@ static inline void *ump_ensemble_alloc(struct ump_ensemble *ensemble, size_t byt
 ump_status ump_engine_start(struct ump_ensemble *ensemble);
 void ump_engine_stop(struct ump_ensemble *ensemble);
 
-/* The trials that the next batch should have: it grows or shrinks until one takes about 50 ms. */
-static inline uint64_t ump_engine_batch(const struct ump_ensemble *ensemble)
-{
-    return ensemble->next_batch;
-}
-
-/* That number, after `ran` trials of a batch that should have had `planned` took `seconds`. */
+/* The next batch's trials, after `ran` of the `planned` in this one took `seconds`. */
 uint64_t ump_engine_tune_batch(uint64_t threads, uint64_t planned, uint64_t ran, double seconds);
 
 /*
@@ -90,4 +84,5 @@ ump_status ump_engine_check_misuse(const struct ump_ensemble *ensemble, const ui
 /* What a run that has ended returns: a failure if the tallies leave out a trial or a value. */
 ump_status ump_engine_final_status(const struct ump_ensemble *ensemble);
 
-void ump_lay_out_shared_for_cpu(struct ump_batch_ *batch, const struct ump_trial_kind_ *kind);
+/* A batch of that one trial for the calling thread, whichever side the ensemble runs on. */
+struct ump_batch_ ump_engine_single_trial(const struct ump_ensemble *ensemble, uint64_t trial);

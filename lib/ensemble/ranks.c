@@ -129,7 +129,7 @@ static void run_lease(const struct ump_session *session, struct ump_trial_range 
 
     ump_outcome_note(&report->outcome, ump_session_run(session, range));
 
-    const uint64_t batch = ump_engine_batch(session->ensemble);
+    const uint64_t batch = session->ensemble->next_batch;
     const double fitting = (double)range->count * LEASE_SECONDS / fmax(ump_seconds() - began, 1e-6);
 
     report->wanted = batch * ump_max((size_t)fmin(fitting / (double)batch, 1e9), 1);
@@ -167,8 +167,7 @@ static ump_status compare_trials(const struct ump_session *session, struct ump_f
 
 static ump_status work(const struct ump_peers_ *peers, struct ump_session *session)
 {
-    struct report report = { .wanted =
-                                 session->ensemble ? ump_engine_batch(session->ensemble) : 0 };
+    struct report report = { .wanted = session->ensemble ? session->ensemble->next_batch : 0 };
     struct lease lease = { 0 };
 
     for (bool first = true;; first = false) {
@@ -271,7 +270,7 @@ static void start_worker(struct leader *leader)
     struct worker *worker = &leader->worker;
 
     worker->session = session;
-    worker->report.wanted = ump_engine_batch(session->ensemble);
+    worker->report.wanted = session->ensemble->next_batch;
 
     const int error = pthread_create(&worker->thread, NULL, run_leases, worker);
 

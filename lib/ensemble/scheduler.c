@@ -182,7 +182,7 @@ ump_status ump_ensemble_run_with(struct ump_ensemble *ensemble, const struct ump
 
     ump_scheduler_open(&scheduler, ensemble, config, 1);
     while (!session->outcome.status) {
-        struct ump_trial_range range = ump_scheduler_next(&scheduler, ump_engine_batch(ensemble));
+        struct ump_trial_range range = ump_scheduler_next(&scheduler, ensemble->next_batch);
 
         if (!range.count)
             break;

@@ -2,7 +2,6 @@
 #include "ensemble/session.h"
 
 #include "base/bytes.h"
-#include "ensemble/ensemble.h"
 #include "ensemble/tallies.h"
 #include "os/process.h"
 #include <endian.h>
@@ -13,7 +12,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <umpool/detail/tally.h>
-#include <umpool/run.h>
 
 static _Thread_local int stop_signal;
 
@@ -176,15 +174,9 @@ ump_status ump_fingerprint_take(const struct ump_ensemble *ensemble,
     const double deadline = fingerprint->trials ? INFINITY : ump_seconds() + FINGERPRINT_SECONDS;
     const size_t most = fingerprint->trials ? fingerprint->trials : UMP_MOST_FINGERPRINT_TRIALS;
     const size_t align = ump_max(128, ensemble->kind.node_align);
-    struct ump_batch_ batch = ensemble->batch;
+    struct ump_batch_ batch = ump_engine_single_trial(ensemble, 0);
 
-    ump_lay_out_shared_for_cpu(&batch, &ensemble->kind);
-    batch.first = 0;
-    batch.count = batch.lanes = 1;
     batch.dry_run = false;
-    batch.start = ensemble->start;
-    batch.edges = ensemble->edges;
-    batch.slab = NULL;
     batch.totals = calloc(1, ump_totals_bytes(&batch));
 
     char *shared =

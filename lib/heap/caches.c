@@ -3,7 +3,6 @@
 #include "base/util.h"
 #include "heap/in_flight.h"
 #include "heap/sanitizer.h"
-#include "heap/slabs.h"
 #include "os/pages.h"
 
 #include <string.h>

@@ -59,7 +59,7 @@ int ump_heap_free_when_idle_(void *block)
         if (waits)
             error = wait_for_all(home->cuda);
         if (!waits || (error && !home->cuda->is_fatal(error)))
-            ump_in_flight_add_unseen(home->index);
+            ump_heap_launched_(home->index, NULL); /* work may be left on any stream */
     }
     (ump_free)(block); /* it reports a bad pointer */
     return error;

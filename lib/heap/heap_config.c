@@ -4,26 +4,26 @@
 #include <umpool/detail/hooks.h>
 
 UMP_PROCESS_LOCK(publishing);
-static const struct ump_heap_config *_Atomic chosen;
+static const struct ump_backend_selection *_Atomic chosen;
 static atomic_bool relinked;
 static atomic_int captures;
 static _Thread_local unsigned forbidden;
 
-const struct ump_heap_config *ump_heap_config_get(void)
+const struct ump_backend_selection *ump_heap_config_get(void)
 {
-    static struct ump_heap_config kept;
+    static struct ump_backend_selection kept;
 
     if (chosen)
         return chosen;
 
     const struct ump_options options = ump_options_peek();
-    struct ump_heap_config config;
+    struct ump_backend_selection config;
     struct ump_runtime *runtime;
 
     /* A second runtime would write over the first one's trace, so only the program starts one. */
     if (!ump_runtime_generation() && ump_runtime_get(&runtime))
         ump_log(UMP_LOG_WARN, "the heap goes on with default options in place of bad ones");
-    if (!ump_backend_choose_direct(&options, UMP_HEAP_NAME, &config.memory))
+    if (!ump_backend_choose_direct(&options, UMP_HEAP_NAME, &config))
         return NULL;
 
     /* Threads that got here together all take the first one's answer. */
@@ -36,14 +36,14 @@ const struct ump_heap_config *ump_heap_config_get(void)
     return chosen;
 }
 
-const struct ump_heap_config *ump_heap_config_peek(void)
+const struct ump_backend_selection *ump_heap_config_peek(void)
 {
     return chosen;
 }
 
 struct ump_device *ump_heap_device(void)
 {
-    return chosen ? chosen->memory.device : NULL;
+    return chosen ? chosen->device : NULL;
 }
 
 void ump_heap_announce_(void)

@@ -8,15 +8,11 @@
 
 #define UMP_HEAP_NAME "heap"
 
-struct ump_heap_config {
-    struct ump_backend_selection memory;
-};
-
 /* Chooses, if that is not done. It holds no lock across CUDA. NULL if CUDA refuses this thread. */
-const struct ump_heap_config *ump_heap_config_get(void);
+const struct ump_backend_selection *ump_heap_config_get(void);
 
 /* NULL until the choice is made. */
-const struct ump_heap_config *ump_heap_config_peek(void);
+const struct ump_backend_selection *ump_heap_config_peek(void);
 
 /* The GPU that the heap's memory was allocated for. NULL if there is none, or none yet. */
 struct ump_device *ump_heap_device(void);

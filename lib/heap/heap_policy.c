@@ -264,9 +264,9 @@ static void plan_launch(struct ump_segment *segments)
     trace("launch", "launch", start, extent.used, plan.why);
 }
 
-static void explain_refusal(const struct ump_heap_config *config, size_t bytes)
+static void explain_refusal(const struct ump_backend_selection *config, size_t bytes)
 {
-    const char *why = !config || !config->memory.host_asked
+    const char *why = !config || !config->host_asked
                           ? "CUDA would not map it; free some, or keep large host-only buffers off "
                             "the heap with -DUMP_KEEP_LIBC"
                           : "UMPOOL_BACKEND asks for that; add heap=auto to it";
@@ -283,15 +283,14 @@ int ump_heap_launching_(int device, struct CUstream_st *stream, bool capturing)
     if (device < 0)
         return 0;
 
-    const struct ump_heap_config *config = ump_segments_catch_up();
+    const struct ump_backend_selection *config = ump_segments_catch_up();
     size_t unreachable = ump_segments_unreachable();
     int error;
-    struct ump_device *gpu =
-        config && config->memory.device ? ump_process_device(device, &error) : NULL;
+    struct ump_device *gpu = config && config->device ? ump_process_device(device, &error) : NULL;
 
     /* An error that killed the context is the one to report. */
-    if (unreachable && gpu && config->memory.device->failure)
-        return config->memory.device->failure;
+    if (unreachable && gpu && config->device->failure)
+        return config->device->failure;
     if (unreachable) {
         explain_refusal(config, unreachable);
         return UMP_CUDA_NO_MEMORY;
@@ -392,7 +391,7 @@ static void print_memory(void)
 /* It does not take the set's lock, since it runs at exit. */
 static void print_heap(void)
 {
-    const struct ump_heap_config *config = ump_heap_config_peek();
+    const struct ump_backend_selection *config = ump_heap_config_peek();
     uint64_t allocations = count_allocations();
 
     if (!allocations && !ump_heap_is_relinked())
@@ -404,8 +403,8 @@ static void print_heap(void)
     if (!stats.policy)
         choose_policy(&decide, &stats.policy);
     stats.launches = launches;
-    stats.backend = config ? config->memory.backend->name : "none";
-    stats.backend_reason = config ? config->memory.reason : "the heap needed none";
+    stats.backend = config ? config->backend->name : "none";
+    stats.backend_reason = config ? config->reason : "the heap needed none";
     ump_report_row(&stats, stats.mapped_launches
                                ? "kernels read mapped memory across the bus, whatever the policy; "
                                  "import a list that many launches use into a pool"

@@ -78,8 +78,8 @@ static uint64_t *record_of(struct device_work *device, ump_stream stream)
     return &device->latest_elsewhere;
 }
 
-/* NULL is a stream that is not known. */
-static void add(int device, ump_stream stream)
+/* A NULL stream stands for work that may be on any stream of the device. */
+void ump_heap_launched_(int device, struct CUstream_st *stream)
 {
     if (device < 0 || device >= UMP_MAX_DEVICES || !ump_heap_device())
         return;
@@ -88,16 +88,6 @@ static void add(int device, ump_stream stream)
     busy_devices |= UINT64_C(1) << device;
     ump_reusable_state = NO_STATE;
     drop_lock();
-}
-
-void ump_heap_launched_(int device, struct CUstream_st *stream)
-{
-    add(device, stream);
-}
-
-void ump_in_flight_add_unseen(int device)
-{
-    add(device, NULL);
 }
 
 void ump_heap_waiting_(void)

@@ -23,9 +23,6 @@ static inline uint8_t ump_in_flight_reusable_state(void)
 /* Takes a freed block if launches are in flight, and gives it to `recycle` once they have ended. */
 bool ump_in_flight_hold(void *block, size_t capacity, void (*recycle)(void *block));
 
-/* Work that may be on any stream of the device. */
-void ump_in_flight_add_unseen(int device);
-
 /* Ends the launches that `what` covers, of those before this thread's ump_heap_waiting_(). */
 void ump_in_flight_end(enum ump_waited_ what, int device, struct CUstream_st *stream);
 

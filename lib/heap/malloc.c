@@ -3,7 +3,6 @@
 #include "heap/caches.h"
 #include "heap/in_flight.h"
 #include "heap/sanitizer.h"
-#include "heap/slabs.h"
 #include "os/pages.h"
 
 #include <errno.h>
@@ -196,7 +195,7 @@ static void recycle(void *block)
     if (unit->states)
         ump_cache_give(unit->size_class, (struct ump_block){ block, ump_slab_state(unit, block) });
     else
-        ump_run_give_large(unit);
+        ump_run_give(unit, unit->length, 0);
 }
 
 /* No kernel can be using the block any more. */

@@ -168,12 +168,12 @@ static struct ump_unit *carve(struct ump_unit *run, const struct request *reques
  */
 static size_t growth_step(size_t heap_bytes, size_t run_bytes)
 {
-    const struct ump_heap_config *config = ump_heap_config_peek();
+    const struct ump_backend_selection *config = ump_heap_config_peek();
     size_t bytes = heap_bytes / 2;
 
     if (!heap_bytes)
         return FIRST_SEGMENT;
-    if (config && ump_direct_commits_pages(&config->memory))
+    if (config && ump_direct_commits_pages(config))
         bytes = ump_min(bytes, ump_max(heap_bytes / 8, 8 * run_bytes));
     return ump_clamp(bytes, 2 * FIRST_SEGMENT, MAX_SEGMENT);
 }
@@ -267,7 +267,7 @@ static struct ump_segment *withdraw_spare(void)
     return segment;
 }
 
-static void give(struct ump_unit *run, size_t length, size_t blocks)
+void ump_run_give(struct ump_unit *run, size_t length, size_t blocks)
 {
     struct ump_segment *segment = run->segment, *unwanted[2] = { NULL, NULL };
     char *start = run->start, *end = start + length * UMP_UNIT;
@@ -308,11 +308,6 @@ struct ump_unit *ump_run_take_slab(size_t length, size_t blocks)
     return take_shared(&(struct request){ length, UMP_UNIT, blocks });
 }
 
-void ump_run_give_slab(struct ump_unit *slab, size_t length, size_t blocks)
-{
-    give(slab, length, blocks);
-}
-
 struct ump_unit *ump_run_take_large(size_t bytes, size_t alignment)
 {
     const struct request request = { ump_ceil_div(bytes, UMP_UNIT), ump_max(alignment, UMP_UNIT),
@@ -334,11 +329,6 @@ bool ump_run_retire(struct ump_unit *run)
         run->kind = UMP_RUN_RETIRED;
     ump_runs_unlock();
     return live;
-}
-
-void ump_run_give_large(struct ump_unit *run)
-{
-    give(run, run->length, 0);
 }
 
 void ump_run_clear(struct ump_unit *run, size_t bytes)

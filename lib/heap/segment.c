@@ -85,27 +85,27 @@ void ump_segments_note_unmapped(void)
     any_unmapped = true;
 }
 
-static void map_all(const struct ump_heap_config *config)
+static void map_all(const struct ump_backend_selection *config)
 {
     catching_up++;
     any_unmapped = false;
     for (struct ump_segment *segment = ump_segments_visit(); segment; segment = segment->next) {
-        if (!segment->closed && !ump_direct_map(&segment->memory, config->memory.device))
+        if (!segment->closed && !ump_direct_map(&segment->memory, config->device))
             any_unmapped = true;
     }
     ump_segments_end_visit();
     catching_up--;
 }
 
-const struct ump_heap_config *ump_segments_catch_up(void)
+const struct ump_backend_selection *ump_segments_catch_up(void)
 {
     if (!ump_heap_may_call_cuda())
         return NULL;
     ump_heap_forbid_cuda();
 
-    const struct ump_heap_config *config = ump_heap_config_get();
+    const struct ump_backend_selection *config = ump_heap_config_get();
 
-    if (config && config->memory.device)
+    if (config && config->device)
         ump_process_watch_exit();
     if (config && (any_unmapped || catching_up))
         map_all(config);
@@ -166,22 +166,22 @@ __attribute__((constructor(101))) static void watch_forks(void)
  * program is relinked, so that its launches can be refused. Its malloc must not fail as libc's
  * would not.
  */
-static bool is_usable(const struct ump_segment *segment, const struct ump_heap_config *config)
+static bool is_usable(const struct ump_segment *segment, const struct ump_backend_selection *config)
 {
-    return !config || !config->memory.device || config->memory.device->failure ||
+    return !config || !config->device || config->device->failure ||
            ump_direct_is_reachable(&segment->memory) || ump_heap_is_relinked();
 }
 
 /* With no configuration it makes no CUDA call, and the segment is mapped later. */
-static struct ump_segment *create(const struct ump_heap_config *config, size_t bytes, bool huge)
+static struct ump_segment *create(const struct ump_backend_selection *config, size_t bytes,
+                                  bool huge)
 {
     struct ump_segment *segment = calloc(1, sizeof *segment);
 
     if (!segment)
         return NULL;
     ump_heap_forbid_cuda();
-    segment->start =
-        ump_direct_create(&segment->memory, config ? &config->memory : NULL, bytes, huge);
+    segment->start = ump_direct_create(&segment->memory, config, bytes, huge);
     ump_heap_allow_cuda();
     if (segment->start && is_usable(segment, config)) {
         add(segment);
@@ -196,7 +196,7 @@ static struct ump_segment *create(const struct ump_heap_config *config, size_t b
 static struct ump_segment *obtain(size_t bytes, bool huge)
 {
     const int error = errno;
-    const struct ump_heap_config *config =
+    const struct ump_backend_selection *config =
         ump_process_is_exiting() ? NULL : ump_segments_catch_up();
     struct ump_segment *segment =
         !config && bytes <= SPARE_BYTES ? atomic_exchange(&spare, NULL) : NULL;
@@ -227,9 +227,9 @@ size_t ump_segment_size_limit(void)
 
 void ump_heap_expect_callback_(void)
 {
-    const struct ump_heap_config *config = ump_segments_catch_up();
+    const struct ump_backend_selection *config = ump_segments_catch_up();
     struct ump_segment *segment =
-        config && config->memory.device && !spare ? create(config, SPARE_BYTES, true) : NULL;
+        config && config->device && !spare ? create(config, SPARE_BYTES, true) : NULL;
     struct ump_segment *none = NULL;
 
     if (segment && !atomic_compare_exchange_strong(&spare, &none, segment))

@@ -156,7 +156,7 @@ void ump_segments_end_visit(void);
  * Does what was put off while CUDA could not be called: maps new segments for the GPU, and releases
  * closed ones. Returns the configuration, or NULL if CUDA still must be left alone.
  */
-const struct ump_heap_config *ump_segments_catch_up(void);
+const struct ump_backend_selection *ump_segments_catch_up(void);
 
 /* The bytes in use that no kernel may touch. */
 size_t ump_segments_unreachable(void);

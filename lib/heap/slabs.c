@@ -161,6 +161,6 @@ void ump_slabs_give(const struct ump_block *blocks, size_t count)
     pthread_mutex_unlock(&locked->lock);
     for (struct ump_unit *next; empty; empty = next) {
         next = empty->next;
-        ump_run_give_slab(empty, shape.length, shape.blocks);
+        ump_run_give(empty, shape.length, shape.blocks);
     }
 }

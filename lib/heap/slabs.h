@@ -10,14 +10,15 @@
 
 /* NULL if out of memory. The slab's `states` follow its bitmap, and neither is filled in. */
 struct ump_unit *ump_run_take_slab(size_t length, size_t blocks);
-void ump_run_give_slab(struct ump_unit *slab, size_t length, size_t blocks);
 
 /* `alignment` is a power of two. */
 struct ump_unit *ump_run_take_large(size_t bytes, size_t alignment);
 
 /* Of several threads that free one large block, this is true for one, which then gives it back. */
 bool ump_run_retire(struct ump_unit *run);
-void ump_run_give_large(struct ump_unit *run);
+
+/* Gives back a slab of so many blocks or, with 0 blocks, a large block. */
+void ump_run_give(struct ump_unit *run, size_t length, size_t blocks);
 
 /* Clears the first `bytes` of a large block, touching no unit that is known to be zero. */
 void ump_run_clear(struct ump_unit *run, size_t bytes);

@@ -1,7 +1,6 @@
 /* Reads and validates a pool file. The umpool command compiles this file too. */
 #include "save/archive.h"
 
-#include "base/bytes.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
