@@ -84,9 +84,9 @@ CASE(bad_calls_are_refused)
     ump_ensemble_destroy(NULL);
 }
 
-CASE(a_trial_from_another_release_is_refused, ON_HOST)
+CASE(a_trial_from_another_release_is_refused)
 {
-    const struct ump_ensemble_config config = config_for(place, 1, &plain, 1);
+    const struct ump_ensemble_config config = config_for(memory_of(setting), 1, &plain, 1);
     /* Release 1 had the size of the descriptor, 80, in this place. */
     const uint32_t versions[] = { 0, UMP_KERNEL_ABI_ - 1, UMP_KERNEL_ABI_ + 1, 80 };
 
@@ -113,4 +113,5 @@ CASE(layouts_are_pinned)
 
 CASE_FILE("config", ONLY_IF(on_host, bad_tallies_are_refused),
           ONLY_IF(on_host, bad_configs_are_refused), ONLY_IF(on_host, bad_calls_are_refused),
+          ONLY_IF(on_host, a_trial_from_another_release_is_refused),
           ONLY_IF(on_host, layouts_are_pinned))

@@ -30,7 +30,7 @@ EXTRA_DIST += tests/programs/tools/inspect.sh
 
 check_PROGRAMS += tests/fuzz/pools
 tests_fuzz_pools_SOURCES = $(fuzz_support) tools/census.c tools/inspect_dot.c \
-	tools/inspect_report.c tools/json.c tests/save/fuzz_pools.c
+	tools/inspect_report.c tools/output.c tests/save/fuzz_pools.c
 tests_fuzz_pools_LDADD = $(fuzz_libs)
 
 example_tests = tests/programs/examples/first.sh tests/programs/examples/own.sh tests/programs/examples/pagerank.sh \
