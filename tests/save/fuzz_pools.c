@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "tools/inspect.h"
+#include "tools/output.h"
 #include <stdlib.h>
 
 #define MOST_BYTES 8192
@@ -65,6 +66,7 @@ static ump_status inspect(struct ump_archive *archive)
 
     stdout = fopen("/dev/null", "w");
     insist(stdout);
+    json_out = (struct ump_json){ .file = stdout };
     if (!status) {
         inspect_print(&census);
         inspect_write_json(&census, "input");
