@@ -208,7 +208,8 @@ void dbl_take_signal(void)
     sigaction(SIGSEGV, NULL, &current);
     if (current.sa_sigaction != on_fault) {
         previous = current;
-        if (!taken_before)
+        /* A program that has gone back to the default has dropped the handler that came first. */
+        if (!taken_before || current.sa_handler == SIG_DFL)
             original = current;
         taken_before = true;
     } else if (current.sa_flags & SA_SIGINFO) {
