@@ -366,8 +366,10 @@ static ump_status run_with_device_memory(struct ump_work *work, bool *declined)
 {
     const size_t bytes = lay_out(work, NULL);
     const bool drops = work->arrays_access == UMP_WRITE;
-    struct ump_route route = { .need = { work->arrays_bytes, drops ? work->arrays_bytes : 0,
-                                         work->arrays_bytes, work->arrays_access } };
+    struct ump_route route = { .need = { .bytes = work->arrays_bytes,
+                                         .blank = drops ? work->arrays_bytes : 0,
+                                         .reach = work->arrays_bytes,
+                                         .access = work->arrays_access } };
     ump_status status = work->arrays ? ump_set_check(work->arrays->set) : UMP_OK;
     int error = all_fits(work, bytes) ? 0 : UMP_CUDA_NO_MEMORY;
     char *scratch = NULL;
