@@ -166,6 +166,12 @@ CASE(bad_accesses_are_named_by_default)
     }
 }
 
+/* AddressSanitizer would stop at this mistake before umpool could name it. */
+static __attribute__((no_sanitize_address, noinline)) void write_unsanitized(struct leaf *leaf)
+{
+    leaf->id = 1;
+}
+
 CASE(bad_accesses_on_the_host_are_named)
 {
     const struct scene s = open_scene_with(NULL);
@@ -180,7 +186,7 @@ CASE(bad_accesses_on_the_host_are_named)
     UMP_VIEW_AT(struct leaf, view, 1)->id = 1;
     assert_refused(ump_wait(), UMP_ERR_INVALID, "a host view", "used a type of");
     assert_ok(ump_host_view(s.leaves, UMP_READ_WRITE, &view));
-    UMP_VIEW_AT(struct leaf, view, UMP_NIL)->id = 1;
+    write_unsanitized(UMP_VIEW_AT(struct leaf, view, UMP_NIL));
     assert_refused(ump_wait(), UMP_ERR_NOT_LIVE, "'leaves'", "through UMP_NIL");
     assert_leaves_intact(&s);
 }

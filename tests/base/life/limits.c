@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -58,11 +59,13 @@ static void work_under(int resource, int column)
 
     for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
         exercise(&cells[i]);
-    /* The program keeps a share, unless the double has taken it for its own copies. */
-    void *volatile own = malloc(64 * MIB);
+    /*
+     * The program keeps a share, unless the double has taken it for its own copies. A sanitizer's
+     * malloc would abort where mmap fails.
+     */
+    void *own = mmap(NULL, 64 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    EXPECT(own || runs_on(&cells[0], "managed"));
-    free(own);
+    EXPECT(own == MAP_FAILED ? runs_on(&cells[0], "managed") : !munmap(own, 64 * MIB));
     large.max_nodes = 1u << 30;
     EXPECT(ump_pool_create(&large, &refused) == UMP_ERR_NOMEM && last_message_has("ulimit -v"));
     for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
