@@ -73,7 +73,8 @@ stage_format() {
 
 stage_tidy() {
     local flags
-    configure_in tidy && read -ra flags < <(make -s -C build-tidy print-cflags) || return
+    configure_in tidy && make_in tidy examples/trials_digest.h &&
+        read -ra flags < <(make -s -C build-tidy print-cflags) || return
     with_tracked '*.c' -- -P "$(nproc)" -I '{}' \
         env -C build-tidy ../.ci/tidy-file '../{}' "${flags[@]}"
 }

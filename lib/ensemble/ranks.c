@@ -334,7 +334,7 @@ static void take_report(struct leader *leader, int rank, const struct ump_outcom
 
 static ump_status answer(struct leader *leader, int rank)
 {
-    struct report report;
+    struct report report = { 0 };
     struct ump_snapshot snapshot;
     ump_status status = receive_bytes(leader->peers, rank, &report, sizeof report);
 

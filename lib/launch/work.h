@@ -80,9 +80,9 @@ static inline void ump_work_init(struct ump_work *work, const char *name,
     work->uses = *uses;
 }
 
-#define UMP_EACH_OPERAND(work, each)                                                            \
-    for (struct ump_operand *each = (work)->operand; each < (work)->operand + (work)->operands; \
-         each++)
+#define UMP_EACH_OPERAND(work, each)                    \
+    for (struct ump_operand * (each) = (work)->operand; \
+         (each) < (work)->operand + (work)->operands; (each)++)
 
 /* For lay_out: scratch with undefined contents, aligned to 256 bytes. */
 static inline void *ump_work_take(struct ump_work *work, size_t bytes)

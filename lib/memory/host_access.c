@@ -178,8 +178,8 @@ ump_status ump_buffer_read(struct ump_buffer *buffer, struct ump_byte_range rang
     return exchange((struct exchange){ buffer, range, .out = to });
 }
 
-ump_status ump_buffer_write(struct ump_buffer *buffer, struct ump_byte_range range,
-                            const void *from)
+__attribute__((nonnull)) ump_status ump_buffer_write(struct ump_buffer *buffer,
+                                                     struct ump_byte_range range, const void *from)
 {
     return exchange((struct exchange){ buffer, range, .in = from });
 }

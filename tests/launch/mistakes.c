@@ -141,7 +141,8 @@ static ump_status slip_and_wait(const struct scene *s, unsigned access, struct s
 
 static void assert_leaves_intact(const struct scene *s)
 {
-    assert_true(sum_of(s->leaves, UMP_FIELD(struct leaf, id)) == LEAVES * (LEAVES + 1) / 2 - FREED);
+    assert_true(sum_of(s->leaves, UMP_FIELD(struct leaf, id)) ==
+                LEAVES * (LEAVES + 1) / 2.0 - FREED);
 }
 
 CASE(bad_accesses_are_named_by_default)
@@ -207,7 +208,7 @@ CASE(a_write_to_a_read_only_pool_is_kept)
             assert_int_equal(copy.id, 42 + round);
         } else if (round % 4 == 2) {
             assert_true(sum_of(s.leaves, UMP_FIELD(struct leaf, id)) ==
-                        LEAVES * (LEAVES + 1) / 2 - FREED + round);
+                        LEAVES * (LEAVES + 1) / 2.0 - FREED + round);
         } else {
             assert_ok(cut_by_map(s.leaves, (struct shortcut){ 0 }));
         }

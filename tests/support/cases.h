@@ -45,7 +45,7 @@ struct test_case {
     }
 
 /* Keeps the pointers. Call it directly to make a case of each row of a table. */
-void suite_add(const char *topic, const struct test_case *cases, size_t count);
+void suite_add(const char *topic, const struct test_case *added, size_t count);
 
 /* The row of the running case. */
 const void *case_row(void);
@@ -78,7 +78,7 @@ struct suite {
  * Runs the tests, which are called SETTING/TOPIC/CASE, and returns the exit status. `suite` may be
  * NULL. The command line is [PATTERN [SKIP-PATTERN]], with * and ? as wildcards.
  */
-int run_suite(const struct suite *suite, int argc, char **argv);
+int run_suite(const struct suite *chosen, int argc, char **argv);
 
 #ifdef __cplusplus
 }
