@@ -204,7 +204,9 @@ void ump_check_start(struct ump_runtime *runtime)
                                       .sa_flags = SA_SIGINFO | SA_ONSTACK };
     struct sigaction now;
 
-    watched = runtime;
+    /* Only once, as a handler that has displaced ours since may chain to it. */
+    if (atomic_exchange(&watched, runtime) == runtime)
+        return;
     runtime->on_shutdown = stop_checking;
     if (!sigaction(SIGSEGV, NULL, &now) && now.sa_sigaction != on_fault)
         sigaction(SIGSEGV, &action, &previous_action);

@@ -188,6 +188,8 @@ static ump_status create(struct ump_runtime *runtime, const struct ump_pool_conf
 
     if (!pool)
         return ump_fail(UMP_ERR_NOMEM, "pool '%s': out of memory", config.name);
+    if (runtime->platform.options.check)
+        ump_check_start(runtime);
     status = ump_registry_choose(runtime->platform.options.policy, pool->name, config.policy,
                                  &pool->memory.policy, &pool->memory.stats.policy);
     if (!status)
@@ -199,8 +201,6 @@ static ump_status create(struct ump_runtime *runtime, const struct ump_pool_conf
     ump_log(UMP_LOG_INFO, "pool '%s': up to %" PRIu32 " nodes, policy %s, %s back end: %s",
             pool->name, pool->slots.max_nodes, pool->memory.stats.policy,
             pool->memory.stats.backend, pool->memory.stats.backend_reason);
-    if (runtime->platform.options.check)
-        ump_check_start(runtime);
     ump_runtime_add(runtime, &pool->memory);
     *created = pool;
     return UMP_OK;
