@@ -13,8 +13,13 @@
 #define BUSY_THREADS 3
 #define FORKS 30
 
+/* Noted before the fork, since ThreadSanitizer starts a thread of its own in the child. */
+static bool parent_had_threads;
+
 static pid_t start_child(void)
 {
+    parent_had_threads = !__libc_single_threaded;
+
     const pid_t child = fork();
 
     EXPECT(child >= 0);
@@ -58,7 +63,7 @@ static void use_as_a_child(struct cells *cells, struct ump_order *order)
     check_cells(cells);
     check_order(order, cells);
     OK(ump_get_system(&system));
-    EXPECT((system.cpu_threads == 1 || __libc_single_threaded) && !strcmp(system.backend, "host"));
+    EXPECT((system.cpu_threads == 1 || !parent_had_threads) && !strcmp(system.backend, "host"));
     exercise(cells);
     OK(ump_free(cells->pool, ump_alloc(cells->pool)));
     work_on_a_new_pool(MANY);
