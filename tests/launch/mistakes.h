@@ -13,8 +13,8 @@ struct bead_pair {
 struct slip {
     uint32_t view;
     ump_ref ref;
-    bool writes;
-    bool as_a_larger_type;
+    uint32_t writes; /* not bool: clang cannot clear padding, which UMPOOL_CHECK would then read */
+    uint32_t as_a_larger_type;
     const void *smuggled;
 };
 
