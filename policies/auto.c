@@ -7,6 +7,12 @@
 /* Below this, starting chunks costs more than their overlap saves. */
 #define STREAM_FROM_BYTES ((uint64_t)4 << 20)
 
+/* Fetching one block takes about as long as moving this many bytes in one piece. */
+#define TOUCH_BYTES ((uint64_t)800 << 10)
+
+/* Each fetch of a walk in slot order is this many times all those before it. */
+#define READ_AHEAD 8
+
 #define LONG_PHASE_LAUNCHES 16
 
 /* In less time than these give, page faults cannot have fetched much of the heap. */
@@ -35,11 +41,11 @@ static bool is_a_table(const struct ump_facts *facts)
            !(facts->past_turns && (last->gpu_wrote || last->host_wrote));
 }
 
-/* Whether the host came after exactly this many launches in each of the last two turns. */
+/* Whether the host took most of it after exactly this many launches, in the last two turns. */
 static bool host_is_next(const struct ump_facts *facts)
 {
     for (uint32_t i = 0; i < facts->past_turns && i < 2; i++)
-        if (facts->past[i].launches != facts->turn.launches + 1)
+        if (facts->past[i].launches != facts->turn.launches + 1 || facts->past[i].host_glanced)
             return false;
     return facts->past_turns > 0;
 }
@@ -72,14 +78,26 @@ static void stream_or_map(const char *why, bool may_map, const struct ump_facts 
         follow(ump_policy_stream, why, facts, plan);
 }
 
+/* Fetches blocks until they have cost half of what the whole pool would, and then the rest. */
 static void for_host(const struct ump_facts *facts, struct ump_plan *plan)
 {
+    const bool wants_all = 2 * (facts->touches + (uint64_t)1) * TOUCH_BYTES >= facts->bytes ||
+                           facts->asked_bytes >= facts->bytes;
+
     *plan = (struct ump_plan){
         .prefer = facts->prefer == UMP_PREFER_HOST ? UMP_PREFER_HOST : UMP_PREFER_ANYWHERE,
         .read_mostly = facts->read_mostly && !(facts->access & UMP_WRITE),
-        .move = facts->on_device ? UMP_MOVE_ALL : UMP_MOVE_NOTHING,
-        .why = facts->on_device ? "the host wants it" : "most of it never left",
     };
+    if (!wants_all) {
+        plan->move = UMP_MOVE_CHUNKS;
+        plan->ahead = READ_AHEAD * facts->run_bytes;
+        plan->why = facts->run_bytes ? "the host is walking" : "the host may only glance";
+    } else if (facts->on_device || facts->touches) {
+        plan->move = UMP_MOVE_ALL;
+        plan->why = "the host wants it";
+    } else {
+        plan->why = "most of it never left";
+    }
 }
 
 /* A synchronisation may be for one counter, so the host fetches what it touches and no more. */

@@ -1,4 +1,4 @@
-/* resident: for long GPU phases. The host fetches only the pages that it touches. */
+/* resident: for long GPU phases. The host fetches only the blocks that it touches. */
 #include "policies/policies.h"
 
 UMP_DEFINE_POLICY(resident)

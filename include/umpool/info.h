@@ -17,7 +17,7 @@ struct ump_stats {
     const char *policy;
     const char *chosen, *why; /**< the policy of the latest GPU launch, and its reason; or "" */
     int device;               /**< -1 with the host back end */
-    bool on_host, on_device;  /**< where the nodes are current, as far as umpool moved them */
+    bool on_host, on_device;  /**< where all the nodes are current, as far as umpool moved them */
     bool lost;
     uint64_t max_nodes;
     /** From slot 0 to the highest live node. After kernels allocate or free, it is only an upper
@@ -37,6 +37,9 @@ struct ump_stats {
     uint64_t plans_lowered, evictions;
     double seconds_waited;       /**< by the host, for this pool's work */
     uint64_t failed_allocations; /**< in kernels, as of the last wait */
+    uint64_t blocks_to_device, blocks_to_host; /**< of nodes; see UMPOOL_BLOCK */
+    uint64_t host_glances;  /**< ended host turns that took less than half of the blocks */
+    uint64_t faults_served; /**< touches of closed blocks through kept pointers */
 };
 
 /** What was asked of the CUDA driver for a managed pool's used range, as it reports it back. */

@@ -39,9 +39,9 @@ UMP_API ump_status ump_list_free(struct ump_pool *pool, struct ump_list *list);
 UMP_API bool ump_no_link_(struct ump_pool *pool);
 UMP_API ump_status ump_list_append_(struct ump_pool *pool, struct ump_list *list, ump_ref ref);
 
-static inline bool ump_can_link_(const struct ump_pool_head_ *head, uint32_t open, ump_ref ref)
+static inline bool ump_can_link_(const struct ump_pool_head_ *head, uint64_t open, ump_ref ref)
 {
-    return ref - 1 < open &&
+    return ump_is_open_(open, ref) &&
            __atomic_load_n(&head->live[ref / 32], __ATOMIC_RELAXED) >> ref % 32 & 1;
 }
 
@@ -49,7 +49,7 @@ static inline bool ump_can_link_(const struct ump_pool_head_ *head, uint32_t ope
 static inline ump_status ump_list_append(struct ump_pool *pool, struct ump_list *list, ump_ref ref)
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
-    const uint32_t open = pool && list ? __atomic_load_n(&head->open[1], __ATOMIC_ACQUIRE) : 0;
+    const uint64_t open = pool && list ? __atomic_load_n(&head->open[1], __ATOMIC_ACQUIRE) : 0;
 
     if (__builtin_expect(!ump_can_link_(head, open, ref) ||
                              !ump_can_link_(head, open, list->tail) || ref == list->head ||
@@ -119,7 +119,7 @@ ump_after_body_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned cell)
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
     const bool calls = ump_body_may_call_(walk, cell);
-    const uint32_t open = calls ? __atomic_load_n(&head->open[0], __ATOMIC_ACQUIRE) : 0;
+    const uint64_t open = calls ? __atomic_load_n(&head->open[0], __ATOMIC_ACQUIRE) : 0;
     bool settled = !calls || (!head->careful && !ump_walk_marked_(walk, 0, cell));
 
     walk->going = true;

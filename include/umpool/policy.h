@@ -28,6 +28,7 @@ enum ump_move {
 struct ump_turn {
     uint32_t launches;
     bool gpu_wrote, host_wrote;
+    bool host_glanced; /**< it took less than half of the blocks; known at the next launch */
 };
 
 #define UMP_TURNS 4
@@ -38,7 +39,7 @@ struct ump_facts {
     enum ump_access access;
     bool map;                        /**< the launch touches each node alone, so it can be split */
     bool sparse;                     /**< the launch says that it touches few nodes */
-    bool on_device;                  /**< the GPU has the current nodes */
+    bool on_device;                  /**< the GPU has most of the current nodes */
     bool read_mostly;                /**< the pool is read-mostly now */
     enum ump_prefer prefer;          /**< where it is preferred now */
     uint64_t bytes;                  /**< of the used range */
@@ -61,6 +62,13 @@ struct ump_facts {
      */
     bool host_unseen;
     double host_seconds;
+
+    /** A pool's host event comes each time that the host asks for a block that it has not got. */
+    uint64_t block_bytes;
+    uint64_t asked_bytes;   /**< the blocks that it asks for now, which it gets whatever the plan */
+    uint32_t touches;       /**< earlier host events since the last launch */
+    uint64_t touched_bytes; /**< what those were given */
+    uint64_t run_bytes;     /**< of the run of such blocks that this touch continues, or 0 */
 };
 
 /** A plan that cannot be met is lowered to one that can, and the statistics count that. */
@@ -72,6 +80,7 @@ struct ump_plan {
     bool keep;        /**< chunks: leave them on the GPU too */
     const char *like; /**< optional: the policy that this plan is taken from; a literal */
     const char *why;  /**< for the statistics and the log; a literal */
+    uint64_t ahead;   /**< chunks, at a host event: bytes to fetch beyond those asked for */
 };
 
 /** *plan arrives zeroed, which means: move nothing and give no advice. It must not call umpool. */

@@ -1,10 +1,9 @@
 /*
  * Pools of equal nodes, and the host's access to them.
  *
- * A ref is good until it is freed or its pool is compacted. A pointer is good until the next launch
- * that names its pool. Any number of threads may allocate, free and ask for pointers at once. A
- * launch, sum, reset or destroy must not overlap another thread's use of that pool, unless both
- * only read it in launches.
+ * A ref, and a pointer to a node, are good until the node is freed or its pool is compacted. Any
+ * number of threads may allocate, free and use nodes at once. A launch, sum, reset or destroy must
+ * not overlap another thread's use of that pool, unless both only read it in launches.
  */
 #ifndef UMPOOL_POOL_H
 #define UMPOOL_POOL_H
@@ -30,12 +29,15 @@ struct ump_pool_config {
     const char *policy;  /**< NULL for "auto" */
     const char *backend; /**< "managed", "mirror", "host", or NULL for the best one */
     int device;
+    /** The program uses no pointer to a node after a launch that names the pool, and writes through
+     * no const one. Then launches stay queued on managed memory, and no page is ever closed. */
+    bool no_kept_pointers;
 };
 
 /* clang-format off */
 #define UMP_POOL_CONFIG_(type, link)                                                               \
     { sizeof(struct ump_pool_config), sizeof(type), __alignof__(type), link, UMP_NO_LINK,          \
-      NULL, 0, NULL, NULL, UMP_CURRENT_DEVICE }
+      NULL, 0, NULL, NULL, UMP_CURRENT_DEVICE, false }
 /* clang-format on */
 
 /** Initialises a config for nodes of `type`, whose ump_ref `member` is the link. */
@@ -114,11 +116,20 @@ UMP_API ump_status ump_node_write_(struct ump_pool *pool, ump_ref ref, const voi
  */
 UMP_API ump_status ump_host_view(struct ump_pool *pool, unsigned access, struct ump_view *view);
 
+/**
+ * Opens the slots from `first` on, for code that cannot take a page fault: a system call, stdio,
+ * cudaMemcpy or MPI. They stay open until the next launch that names the pool. `access` is an
+ * ump_access. It returns a pointer to the first, or NULL with the cause in ump_last_error().
+ */
+UMP_API void *ump_host_range(struct ump_pool *pool, ump_ref first, size_t count, unsigned access);
+
 /* The start of every pool: all that the inline fast path needs. */
 struct ump_pool_head_ {
     char *base;
     uint32_t stride, link;
-    uint32_t open[2]; /* the highest ref that may be read, and written; 0 if the pool is away */
+    /* Refs that may be read, and written: the first in the high half, and their count in the low.
+     */
+    uint64_t open[2];
     uint32_t *live;
     uint32_t back_link;
     bool careful; /* as in a view */
@@ -126,18 +137,23 @@ struct ump_pool_head_ {
 
 UMP_API void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, size_t size, unsigned access);
 
+static inline bool ump_is_open_(uint64_t open, ump_ref ref)
+{
+    return ref - (uint32_t)(open >> 32) < (uint32_t)open;
+}
+
 static inline void *ump_at_(struct ump_pool *pool, ump_ref ref, size_t size, unsigned access)
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
 
-    if (UMP_RARELY_(ref - 1 >= __atomic_load_n(&head->open[access >> 1], __ATOMIC_ACQUIRE) ||
+    if (UMP_RARELY_(!ump_is_open_(__atomic_load_n(&head->open[access >> 1], __ATOMIC_ACQUIRE), ref) ||
                     size > head->stride))
         return ump_at_slow_(pool, ref, size, access);
     return head->base + (size_t)ref * head->stride;
 }
 
 /**
- * A pointer to a node. It brings the pool home if it is away, and costs one branch if not.
+ * A pointer to a node. It fetches the node's block if that is away, and costs one branch if not.
  * A const `type` asks only to read, so the GPU's copy stays good.
  * NULL for UMP_NIL, for a ref beyond the pool, for a type larger than the pool's nodes, and in a
  * lost pool. With UMPOOL_CHECK=1, also for a ref that is free.

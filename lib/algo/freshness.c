@@ -12,18 +12,22 @@ struct doubts {
 static ump_status find_doubts(struct ump_order *order, struct doubts *doubts)
 {
     struct ump_pool *pool = order->lists.pool, *owners = order->lists.owners;
-    ump_status status = UMP_OK;
+    ump_status status = ump_open_if_guarded(order->lists.array, order->lists.count * sizeof(struct ump_list), UMP_READ);
     uint64_t owner_writes = 0;
 
+    if (status)
+        return status;
     if (owners) {
         pthread_mutex_lock(&owners->memory.lock);
         status = ump_logs_collect(owners, true);
+        ump_pool_note_unseen_writes(owners);
         owner_writes = owners->writes;
         pthread_mutex_unlock(&owners->memory.lock);
     }
     pthread_mutex_lock(&pool->memory.lock);
     if (!status)
         status = ump_logs_collect(pool, true);
+    ump_pool_note_unseen_writes(pool);
     *doubts = (struct doubts){ .links = order->link_writes != pool->link_writes,
                                .heads = order->owner_writes != owner_writes,
                                .stale = !order->whole,

@@ -157,12 +157,14 @@ static ump_status check_part(const struct scan *scan, const struct ump_pool *poo
 static ump_status start(struct scan *scan)
 {
     const struct ump_algorithm algorithm = { scan->call, UMP_ORDER_FOLLOWS, lay_out, run };
-    const ump_status status = check_part(scan, scan->order->lists.pool, scan->from, false);
+    ump_status status = check_part(scan, scan->order->lists.pool, scan->from, false);
     struct ump_task task = ump_task_over(&algorithm, scan->order,
                                          scan->kind == UMP_PASS_ENDS_ ? UMP_READ : UMP_READ_WRITE);
 
     task.kernel = scan->built_in ? NULL : scan->op.kernel_;
     task.writes_heads = scan->to_owners;
+    if (!status && scan->results)
+        status = ump_task_uses_memory(&task, scan->results, SIZE_MAX);
     return status ? status : (scan->results ? ump_task_run : ump_run_fresh)(&task, scan);
 }
 

@@ -203,6 +203,8 @@ ump_status ump_histogram(struct ump_order *order, struct ump_field field, double
 
     h.counts = counts;
     if (!status)
+        status = ump_task_uses_memory(&task, counts, bins * sizeof *counts);
+    if (!status)
         status = ump_run_fresh(&task, &h);
     if (!status && outliers)
         *outliers = (struct ump_outliers){ h.outliers[COUNT_BELOW], h.outliers[COUNT_ABOVE],

@@ -118,6 +118,14 @@ static void record_order(struct ump_work *work, bool succeeded)
     }
 }
 
+ump_status ump_task_uses_memory(struct ump_task *task, const void *memory, size_t bytes)
+{
+    for (unsigned i = 0; bytes && i < UMP_MAX_USES; i++)
+        task->stays_on_cpu |= ump_pool_holds(task->uses.use[i].pool, memory);
+    task->stays_on_cpu |= bytes && task->order && ump_pool_holds(task->order->lists.owners, memory);
+    return ump_open_if_guarded(memory, bytes, UMP_READ_WRITE);
+}
+
 ump_status ump_task_run(struct ump_task *task, void *data)
 {
     static const struct ump_work_steps steps = { size_order, lay_out, run, record_order };
@@ -145,5 +153,12 @@ ump_status ump_task_run(struct ump_task *task, void *data)
     work->placement = task->prefers_gpu ? UMP_PLACE_ON_GPU : UMP_PLACE_WHERE_IT_PAYS;
     work->changes_slots = task->changes_slots;
     work->keeps_links = order_use == UMP_ORDER_FOLLOWS && !task->alters_links;
-    return ump_run(work);
+
+    const struct ump_lists *lists = task->order ? &task->order->lists : NULL;
+    const ump_status status =
+        lists ? ump_task_uses_memory(task, lists->array, lists->count * sizeof *lists->array) : UMP_OK;
+
+    if (task->stays_on_cpu)
+        work->placement = UMP_PLACE_ON_CPU;
+    return status ? status : ump_run(work);
 }

@@ -52,6 +52,13 @@ static ump_status parse_size(struct ump_text text, void *field)
     return verdict(ump_text_size(text, field) && *(uint64_t *)field >= 4 * UMP_KIB);
 }
 
+static ump_status parse_block(struct ump_text text, void *field)
+{
+    const uint64_t *bytes = field;
+
+    return verdict(!parse_size(text, field) && !(*bytes & (*bytes - 1)) && *bytes <= 1024 * UMP_MIB);
+}
+
 static ump_status parse_index(struct ump_text text, void *field)
 {
     uint64_t number;
@@ -106,6 +113,8 @@ static const struct option table[] = {
       "a CUDA device number, such as 0; by pool, as in zones=1,heap=0",
       "The GPU of a pool, an ensemble or the heap. Unset, it is the one in its config, or the "
       "current one." },
+    { PREFIX "BLOCK", "64K", parse_block, AT(block), "a power of two from 4K to 1G",
+      "The least that moves when the host touches a node." },
     { PREFIX "CHUNK", "8M", parse_size, AT(chunk), SIZE,
       "The most that a stream moves at a time." },
     { PREFIX "DEVICE_LIMIT", "", parse_size, AT(device_limit), SIZE,
@@ -121,7 +130,7 @@ static const struct option table[] = {
       "the hashes that the refusals name, with commas between",
       "Other builds of a trial whose checkpoints and MPI ranks are accepted." },
     { PREFIX "CHECK", "0", parse_switch, AT(check), SWITCH,
-      "Name stale pointers, bad refs, undeclared uses and leaks. Slow." },
+      "Name bad refs, undeclared uses and leaks, and close blocks as a GPU does. Slow." },
     { PREFIX "STATS", "0", parse_switch, AT(stats), SWITCH,
       "Print what each pool did to stderr at exit." },
     { PREFIX "TRACE", "", parse_string, AT(trace), "a file name",

@@ -11,7 +11,7 @@ struct ump_options {
     /* Rules such as "stream,zones=resident", or NULL. The layers above validate the names. */
     char *policy, *backend, *device;
     int numa;
-    uint64_t chunk, reserve;
+    uint64_t block, chunk, reserve;
     uint64_t device_limit; /* 0 if unset */
     bool oversubscribe, check, stats;
     char *accept_code;

@@ -10,7 +10,7 @@
 
 #define UNCHANGED UINT32_MAX
 
-/* One allocation on the GPU. */
+/* One allocation, on the side that the kernel runs on. */
 struct ump_digests {
     ump_ref changed[UMP_MAX_USES]; /* by use */
     uint32_t digests[];
@@ -88,12 +88,12 @@ static struct ump_runner runner_of(const struct ump_work *work)
     return (struct ump_runner){ .pool = first->pool, .on_gpu = first->side == UMP_SIDE_DEVICE };
 }
 
-/* On the CPU such pages are protected. A map's const node has no other way to it. */
+/* A map's const node has no other way to it. */
 static uint32_t slots_to_digest(const struct ump_work *work, unsigned use)
 {
     const struct ump_operand *operand = work->of_use[use];
 
-    return operand->side == UMP_SIDE_DEVICE && !(operand->access & UMP_WRITE) && !operand->map
+    return !(operand->access & UMP_WRITE) && !operand->map
                ? operand->view.slots
                : 0;
 }
@@ -116,7 +116,9 @@ static void release(struct ump_work *work)
     struct ump_device *device = work->device;
 
     /* After a refused step, those before it are still queued. */
-    if (!device->failure && !ump_device_drain(device, &device->main))
+    if (!runner_of(work).on_gpu)
+        free(work->digests);
+    else if (!device->failure && !ump_device_drain(device, &device->main))
         ump_device_note(device, device->cuda->release(work->digests));
     work->digests = NULL;
 }
@@ -141,8 +143,11 @@ void ump_check_before_kernel(struct ump_work *work)
         slots += slots_to_digest(work, use);
     if (!slots)
         return;
-    if (!join_brackets(work) &&
-        !work->device->cuda->alloc_device(&memory, sizeof none + slots * sizeof(uint32_t))) {
+
+    const size_t bytes = sizeof none + slots * sizeof(uint32_t);
+
+    if (runner.on_gpu ? !join_brackets(work) && !work->device->cuda->alloc_device(&memory, bytes)
+                      : (memory = malloc(bytes)) != NULL) {
         work->digests = memory;
         memset(none, 0xff, sizeof none);
         run_over_read_only(&runner, work, &check_digest);
@@ -162,7 +167,7 @@ void ump_check_after_kernel(struct ump_work *work)
     ump_ref changed[UMP_MAX_USES];
 
     /* A bracket's work is on a stream of its own. */
-    runner.error = ump_hazards_wait(&runner.pool->memory, UMP_WRITE);
+    runner.error = runner.on_gpu ? ump_hazards_wait(&runner.pool->memory, UMP_WRITE) : 0;
     run_over_read_only(&runner, work, &check_compare);
     if (ump_step_fetch(&runner, changed, work->digests->changed, sizeof changed))
         for (unsigned use = 0; use < work->use_count && !work->finding; use++)

@@ -273,19 +273,22 @@ static ump_status acquire_pools(struct ump_work *work)
 }
 
 /*
- * With UMPOOL_CHECK, waits for the work, closes the pools and gives the status of any mistake.
- * Without it a mistake is left to ump_wait on the CPU too, as it must be on a GPU.
+ * Makes the pools safe for kept pointers. With UMPOOL_CHECK, waits for the work, and gives the
+ * status of any mistake. Without it one is left to ump_wait on the CPU too, as it must be on a GPU.
  */
-static ump_status report_mistakes(struct ump_work *work)
+static ump_status conclude(struct ump_work *work)
 {
     const bool checks = visited(work)->memory.runtime->platform.options.check;
     ump_status status = work->finding;
 
     UMP_EACH_OPERAND (work, operand) {
         struct ump_pool *pool = operand->pool;
-        const int error =
-            checks && work->runner.on_gpu ? ump_hazards_wait(&pool->memory, UMP_WRITE) : 0;
+        int error = work->runner.on_gpu && !operand->in_place
+                        ? ump_buffer_secure(&pool->nodes, &operand->nodes, work->lends)
+                        : 0;
 
+        if (!error && checks && work->runner.on_gpu)
+            error = ump_hazards_wait(&pool->memory, UMP_WRITE);
         if (error)
             return ump_work_explain(work, error);
         if (!checks && work->runner.on_gpu)
@@ -297,8 +300,9 @@ static ump_status report_mistakes(struct ump_work *work)
         if (checks && !operand->in_place) {
             status = status ? status : found;
             ump_revoke_host_access(pool);
+            if (!pool->memory.cpu_holders)
+                ump_buffer_withdraw(&pool->nodes, (size_t)operand->slots * pool->head.stride);
         }
-        ump_check_close(pool);
     }
     return status;
 }
@@ -337,7 +341,7 @@ static ump_status perform(struct ump_work *work)
         return status;
     }
 
-    const ump_status mistake = report_mistakes(work);
+    const ump_status mistake = conclude(work);
 
     return status ? status : mistake;
 }
@@ -463,7 +467,7 @@ static bool wants_gpu(const struct ump_work *work)
 {
     struct ump_pool *pool = visited(work);
 
-    if (!work->device)
+    if (!work->device || work->placement == UMP_PLACE_ON_CPU)
         return false;
     if (work->kernel && !ump_can_enqueue(work->kernel)) {
         ump_tell_of_cpu_kernel(work->kernel->name, pool->memory.runtime);
@@ -540,7 +544,7 @@ ump_status ump_work_take_back(struct ump_work *work, int (*mark)(struct ump_work
         }
         ump_check_after_kernel(work);
         hold_pools(work, false);
-        status = error ? ump_work_explain(work, error) : report_mistakes(work);
+        status = error ? ump_work_explain(work, error) : conclude(work);
     }
     if (!refusal)
         ump_device_leave(work->device, &guard);

@@ -15,6 +15,7 @@
 enum ump_placement {
     UMP_PLACE_WHERE_IT_PAYS, /* on the GPU if the nodes are there, or are enough to gain by it */
     UMP_PLACE_ON_GPU,
+    UMP_PLACE_ON_CPU,
     UMP_PLACE_WITH_NODES /* it only looks, and moves none */
 };
 
@@ -130,6 +131,6 @@ void ump_build_free_lists(struct ump_work *work, const uint32_t **visit);
 /* Refuses arguments that hold a pool which is not declared, or an address that no GPU can reach. */
 ump_status ump_check_arguments(struct ump_work *work);
 
-/* A GPU kernel runs between these, which find a write to a pool that it declares read-only. */
+/* A kernel runs between these, which find a write to a pool that it declares read-only. */
 void ump_check_before_kernel(struct ump_work *work);
 void ump_check_after_kernel(struct ump_work *work);

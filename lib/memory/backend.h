@@ -32,6 +32,7 @@ struct ump_transfer {
     size_t offset, bytes;
     char *device_address; /* the GPU's address for `offset`, which may be in a staging buffer */
     ump_stream stream;
+    char *staging; /* the mirror: where a download goes, if not to the region's own pages */
 };
 
 /* Not one of CUDA's errors: a running launch on the CPU has memory that a GPU would take away. */

@@ -61,6 +61,7 @@ void ump_budget_drop(struct ump_buffer *buffer)
     region->device->held -= region->held;
     region->backend->drop(region);
     ump_residency_dropped(buffer);
+    ump_residency_protect(buffer);
 }
 
 int ump_buffer_evict(struct ump_buffer *buffer)
@@ -74,7 +75,7 @@ int ump_buffer_evict(struct ump_buffer *buffer)
     if (region->backend->unified && (region->read_mostly || region->prefer == UMP_PREFER_DEVICE))
         ump_advise(buffer, UMP_PREFER_ANYWHERE, false);
     if (!buffer->set->lost_by && !(error = ump_hazards_collect_log(buffer->set)))
-        error = ump_transfer_to_host(buffer);
+        error = ump_transfer_to_host(buffer, ump_whole(buffer));
     if (!error)
         error = ump_hazards_wait(buffer->set, UMP_WRITE);
     if (!error)
@@ -136,7 +137,6 @@ static bool evict_a_set(struct ump_buffer_set *needy)
     ump_set_open(victim);
     for (unsigned i = 0; gone && i < victim->buffers; i++)
         gone = !ump_device_note(victim->device, ump_buffer_evict(victim->buffer[i]));
-    ump_set_close(victim);
     victim->stats.evictions += gone;
     pthread_mutex_unlock(&victim->lock);
     return gone;

@@ -1,7 +1,8 @@
 /*
  * Buffers. A buffer is a range of memory that the host and a GPU take turns to use. It knows which
- * side has its current bytes, and moves them when the other side asks. Its state changes only
- * through the verbs below, and nothing above this layer knows which back end it has.
+ * side has the current bytes of each of its blocks, and moves those that the other side asks for.
+ * A block's state changes only through the verbs below, and nothing above this layer knows which
+ * back end the buffer has.
  *
  *   State      Current on   The host acquires it          A kernel acquires it
  *                           to read      to write         to read      to write
@@ -13,6 +14,9 @@
  * "up" and "down" are transfers. Evicting leads to host, from any state. Managed pages are in one
  * place at a time unless they are read-mostly, so there "shared" becomes the side that asked. Only
  * they can be scattered. A kernel that reaches the host's copy across the bus counts as the host.
+ *
+ * A guarded buffer's pages allow what the state does: everything in "host", reading in "shared",
+ * and nothing in "device". So the program may keep pointers into it; see guard.c.
  *
  * Buffers that the same kernels use form a set, such as a pool's nodes, bitmap and free list. The
  * set has their lock and their record of queued work, and they are evicted and lost together.
@@ -33,10 +37,22 @@ struct ump_byte_range {
     size_t offset, bytes;
 };
 
+struct ump_block_range {
+    size_t first, end;
+};
+
 /* Private to residency.c. */
 struct ump_residency {
-    bool host_current, device_current;
-    size_t extent; /* what the last launch covered; beyond it only the host has bytes */
+    uint8_t *block, few[8]; /* a byte for each block; `few` holds a small buffer's */
+    size_t capacity;
+    unsigned shift;        /* log2 of the block size */
+    size_t extent;         /* bytes that the last launch covered; beyond it only the host has any */
+    size_t count[4];       /* of blocks in each state */
+    size_t lent_blocks[2]; /* for reading, and for writing */
+    size_t splits;         /* a bound on the runs of pages that differ in protection */
+    bool suspect;          /* kernels that declared only a read may have written shared blocks */
+    /* Bounds on the blocks that are not "device", whose protection is out of date, and lent. */
+    struct ump_block_range away, unprotected, lent;
 };
 
 struct ump_buffer {
@@ -44,9 +60,16 @@ struct ump_buffer {
     struct ump_residency residency;
     struct ump_buffer_set *set; /* NULL for scratch memory */
     const char *role;           /* for the trace; NULL for the set's first buffer */
+    bool guarded;
+    struct ump_guard_entry *guard; /* once pages have been closed */
     void *for_child;            /* during a fork, a copy of what the child does not inherit */
     size_t for_child_bytes;
 };
+
+static inline struct ump_byte_range ump_whole(const struct ump_buffer *buffer)
+{
+    return (struct ump_byte_range){ 0, buffer->region.bytes };
+}
 
 #define UMP_SET_BUFFERS 3
 #define UMP_BRACKET_EVENTS 4
@@ -64,10 +87,11 @@ struct ump_hazards {
 
 /* What a set's owner does for this layer. */
 struct ump_set_hooks {
-    /* Around the library's own accesses to the first buffer, which checkers must not take for the
-     * program's. */
+    /* Before the library's own accesses to the first buffer, which a sanitizer must not take for
+     * the program's. */
     void (*open)(struct ump_buffer_set *set);
-    void (*close)(struct ump_buffer_set *set);
+    /* The program has touched that range through a pointer. It takes the lock itself. */
+    ump_status (*touch)(struct ump_buffer_set *set, unsigned access, struct ump_byte_range range);
     void (*revoke)(struct ump_buffer_set *set);       /* the host's next access must ask again */
     size_t (*used_bytes)(struct ump_buffer_set *set); /* of the first buffer */
     void (*forked)(struct ump_buffer_set *set);       /* in a child that has inherited the set */
@@ -80,6 +104,7 @@ struct ump_buffer_set {
     const struct ump_set_hooks *hooks; /* NULL for the library's own arrays */
     ump_policy_function policy;        /* for the first buffer; NULL to move it whole */
     size_t element_bytes;              /* a streamed chunk has a multiple of 32 of these */
+    bool keeps_pointers;               /* the program may use the first buffer without asking */
     struct ump_stats stats;
 
     /* Brackets and CPU launches keep the set without keeping its lock. */
@@ -99,6 +124,8 @@ struct ump_buffer_set {
     enum ump_side readers_side; /* the side whose copy those kernels use */
     struct ump_turn turn, past[UMP_TURNS];
     uint32_t past_turns;
+    uint32_t touches;          /* times that the host has asked for more since the last launch */
+    struct ump_byte_range run; /* what the latest of those were given, if one followed another */
     struct ump_timings *timings;
     uint64_t last_use; /* by the device's count of launches; 0 if it has never been there */
     int lost_by;       /* a CUDA error */
@@ -148,10 +175,29 @@ void ump_buffer_delete(struct ump_buffer *buffer); /* takes the lock itself; NUL
 ump_status ump_buffer_acquire_host(struct ump_buffer *buffer, unsigned access,
                                    struct ump_byte_range range);
 
-/* Gives the program the set's first buffer, as the policy plans. This ends the turn, which is the
- * run of launches since the host's last access. */
+/*
+ * Gives the program *range of the set's first buffer, and as much more as the policy plans, and
+ * widens *range to match. This ends the turn, which is the run of launches since the host's last
+ * access.
+ */
 ump_status ump_buffer_lend_to_host(struct ump_buffer *buffer, unsigned access,
-                                   struct ump_byte_range range);
+                                   struct ump_byte_range *range);
+
+/* Whether the range is lent, given that some part is lent with that access. It needs no lock. */
+bool ump_buffer_is_lent(const struct ump_buffer *buffer, unsigned access,
+                        struct ump_byte_range range);
+
+/* Ends every such loan. */
+void ump_buffer_revoke(struct ump_buffer *buffer);
+
+/*
+ * If the caller's memory lies in a guarded buffer, this opens it as a touch would. Call it with no
+ * lock held, for memory that will be used under one or given to CUDA.
+ */
+ump_status ump_open_if_guarded(const void *address, size_t bytes, unsigned access);
+
+/* With the host back end, closes the first `bytes` of a guarded buffer as a GPU's launch would. */
+void ump_buffer_withdraw(struct ump_buffer *buffer, size_t bytes);
 
 /* These copy a few bytes from or to wherever they are, and leave the buffer where it is. */
 ump_status ump_buffer_read(struct ump_buffer *buffer, struct ump_byte_range range, void *to);
@@ -209,6 +255,12 @@ int ump_buffer_acquire_device(struct ump_buffer *buffer, struct ump_route *route
 /* Records where the buffer will be current, if the kernel was queued. */
 void ump_buffer_release(struct ump_buffer *buffer, struct ump_route *route, bool ran);
 
+/*
+ * Before a launch or a bracket's end returns: makes sure that no pointer which the program has kept
+ * can see old values. Where closed pages cannot do that, it waits.
+ */
+int ump_buffer_secure(struct ump_buffer *buffer, const struct ump_route *route, bool bracket);
+
 /* Queues a kernel on a range of the buffer, whose byte 0 it finds at `base`. */
 typedef int ump_chunk_fn(void *context, char *base, struct ump_byte_range range);
 
@@ -237,6 +289,9 @@ bool ump_buffer_is_on(const struct ump_buffer *buffer, enum ump_side side);
 
 /* Whether a use on the GPU would move less than one on the host. */
 bool ump_buffer_leans_to_device(const struct ump_buffer *buffer);
+
+/* Whether the host cannot change the first `bytes` without asking, or faulting. */
+bool ump_buffer_sees_writes(const struct ump_buffer *buffer, size_t bytes);
 
 /* Whether a system call can write to the host's copy. */
 bool ump_buffer_takes_system_calls(const struct ump_buffer *buffer);

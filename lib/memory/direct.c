@@ -65,7 +65,7 @@ char *ump_direct_create(struct ump_direct_buffer *direct, const struct ump_backe
     struct ump_device *device = from ? from->device : NULL;
 
     *region = (struct ump_region){ .bytes = ump_round_up(bytes, ump_page_size()) };
-    ump_residency_reset(&direct->buffer);
+    ump_residency_init(&direct->buffer, SIZE_MAX / 4 + 1); /* all in one block */
     direct->home = device;
     if (device)
         allocate_from_cuda(direct, from);
@@ -220,7 +220,7 @@ size_t ump_direct_prefetch(struct ump_direct_buffer *direct, enum ump_side to, s
     buffer->region.backend->move(
         &buffer->region, &(struct ump_transfer){ to_device, from, bytes - from, .stream = stream });
     if (to_device)
-        ump_residency_copied(buffer, to, bytes);
+        ump_residency_copied(buffer, to, ump_range_between(0, bytes));
     else
         ump_residency_reset(buffer);
     return bytes - from;
@@ -233,7 +233,7 @@ size_t ump_direct_device_bytes(const struct ump_direct_buffer *direct)
 
 void ump_direct_forget_residency(struct ump_direct_buffer *direct)
 {
-    ump_residency_scattered(&direct->buffer);
+    ump_residency_reset(&direct->buffer);
 }
 
 size_t ump_direct_budget_held(const struct ump_device *device)

@@ -14,7 +14,8 @@ static bool is_on_host(struct ump_buffer_set *set)
     if (set->lost_by || set->cpu_holders || set->gpu_holders)
         return false;
     for (unsigned i = 0; i < set->buffers; i++)
-        if (!ump_buffer_is_on(set->buffer[i], UMP_SIDE_HOST) && (i || !set->host_access))
+        if (!ump_buffer_is_on(set->buffer[i], UMP_SIDE_HOST) && 
+            (i || !set->host_access || !set->backend->unified))
             return false;
     return !ump_hazards_pending(set, UMP_READ) && !ump_set_memory_is_gone(set);
 }
@@ -27,7 +28,7 @@ static bool settle_readers(struct ump_buffer_set *set)
     if (!set->has_readers || ump_device_enter(set->device, &guard))
         return true;
 
-    const bool settled = !ump_hazards_collect_log(set) && !ump_transfer_to_host(set->buffer[0]) &&
+    const bool settled = !ump_hazards_collect_log(set) && !ump_transfer_to_host(set->buffer[0], ump_whole(set->buffer[0])) &&
                          !ump_hazards_wait(set, UMP_WRITE);
 
     ump_device_leave(set->device, &guard);
@@ -57,14 +58,16 @@ static void prepare_set(struct ump_buffer_set *set)
     if (pthread_mutex_trylock(&set->lock))
         return;
     set->held_for_fork = true;
+    ump_bring_home_if_touched(set);
     set->child_inherits = is_on_host(set);
     if (!set->child_inherits || !set->device)
         return;
     ump_set_open(set);
     set->child_inherits = settle_readers(set);
+    ump_residency_suspect(set->buffer[0], false);
+    set->child_inherits = set->child_inherits && ump_residency_protect(set->buffer[0]);
     for (unsigned i = 0; i < set->buffers && set->child_inherits; i++)
         set->child_inherits = copy_for_child(set->buffer[i]);
-    ump_set_close(set);
 }
 
 /* A log handler may be running under any of these locks, so its child gets no set. */
@@ -125,6 +128,8 @@ static void become_host_set(struct ump_buffer_set *set)
     for (unsigned i = 0; i < set->buffers; i++) {
         struct ump_region *region = &set->buffer[i]->region;
 
+        ump_residency_unprotect(set->buffer[i]);
+        set->buffer[i]->guarded = false;
         free(region->piece_ends);
         *region = (struct ump_region){ &ump_backend_host, NULL, region->stats, region->host,
                                        .bytes = region->bytes };
@@ -141,7 +146,6 @@ static void become_host_set(struct ump_buffer_set *set)
     set->stats.backend = ump_backend_host.name;
     set->stats.backend_reason = UMP_FORKED_TEXT;
     set->stats.device = -1;
-    ump_set_close(set);
 }
 
 static void inherit(struct ump_buffer_set *set)
@@ -159,6 +163,8 @@ static void inherit(struct ump_buffer_set *set)
         ump_set_declare_lost(set, UMP_CUDA_FORKED);
     else if (set->device)
         become_host_set(set);
+    else if (set->buffers)
+        ump_buffer_host_wrote(set->buffer[0], ump_whole(set->buffer[0]));
     if (kept && set->hooks)
         set->hooks->forked(set);
 }

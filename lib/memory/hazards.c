@@ -170,7 +170,8 @@ int ump_hazards_collect_log(struct ump_buffer_set *set)
     if (error || !set->log_pending || set->gpu_holders)
         return error;
     if (log->opened && set->has_readers) {
-        ump_residency_written(set->buffer[0], set->readers_side);
+        ump_residency_written(set->buffer[0], set->readers_side, ump_whole(set->buffer[0]));
+        ump_residency_protect(set->buffer[0]);
         logged->opened = true;
     }
     logged->nil_opened |= log->nil_opened;

@@ -9,6 +9,7 @@ static const char fetching[] = "bring it to the host";
 struct fetch {
     struct ump_buffer *buffer;
     unsigned access;
+    struct ump_byte_range range;
 };
 
 static int collect_log(void *set)
@@ -21,10 +22,10 @@ ump_status ump_set_collect_log(struct ump_buffer_set *set)
     return set->log_pending ? ump_set_on_device(set, collect_log, set, fetching) : UMP_OK;
 }
 
-static int fetch_whole(void *context)
+static int fetch_range(void *context)
 {
     const struct fetch *fetch = context;
-    const int error = ump_transfer_to_host(fetch->buffer);
+    const int error = ump_transfer_to_host(fetch->buffer, fetch->range);
 
     return error ? error : ump_hazards_wait(fetch->buffer->set, fetch->access);
 }
@@ -37,69 +38,174 @@ static ump_status refuse_if_exclusive(struct ump_buffer *buffer)
                : UMP_OK;
 }
 
+static ump_status fail_to_open(struct ump_buffer_set *set)
+{
+    return ump_set_fail(set, UMP_ERR_NOMEM, "cannot open its pages: %s",
+                        "raise vm.max_map_count, or ulimit -d");
+}
+
+/* What UMPOOL_CHECK has withdrawn from a buffer with no GPU is still there. */
+static ump_status settle(struct ump_buffer *buffer)
+{
+    const ump_status status = ump_set_collect_log(buffer->set);
+
+    if (!status)
+        ump_residency_suspect(buffer, false);
+    if (!buffer->set->device)
+        ump_residency_copied(buffer, UMP_SIDE_HOST, ump_whole(buffer));
+    return status;
+}
+
+void ump_buffer_withdraw(struct ump_buffer *buffer, size_t bytes)
+{
+    if (!buffer->guarded || buffer->set->device || !ump_residency_reserve(buffer, bytes))
+        return;
+    ump_residency_withdrawn(buffer, bytes);
+    ump_residency_protect(buffer);
+}
+
 ump_status ump_buffer_acquire_host(struct ump_buffer *buffer, unsigned access,
                                    struct ump_byte_range range)
 {
     struct ump_buffer_set *set = buffer->set;
     ump_status status = ump_set_check(set);
 
-    if (status || (status = ump_set_collect_log(set)))
+    if (status || (status = settle(buffer)))
         return status;
     if (!(access & UMP_READ))
         ump_residency_truncated(buffer, 0);
     if ((!ump_buffer_is_on(buffer, UMP_SIDE_HOST) || ump_hazards_pending(set, access)) &&
         !(status = refuse_if_exclusive(buffer)))
-        status = ump_set_on_device(set, fetch_whole, &(struct fetch){ buffer, access }, fetching);
+        status =
+            ump_set_on_device(set, fetch_range, &(struct fetch){ buffer, access, range }, fetching);
     if (!status && access & UMP_WRITE)
-        ump_buffer_host_wrote(buffer, range);
-    return status;
+        ump_residency_written(buffer, UMP_SIDE_HOST, range);
+    return status || ump_residency_protect(buffer) ? status : fail_to_open(set);
 }
 
 void ump_buffer_host_wrote(struct ump_buffer *buffer, struct ump_byte_range range)
 {
-    if (range.bytes)
-        ump_residency_written(buffer, UMP_SIDE_HOST);
+    ump_residency_written(buffer, UMP_SIDE_HOST, range);
+    ump_residency_protect(buffer);
+}
+
+void ump_bring_home_if_touched(struct ump_buffer_set *set)
+{
+    struct ump_buffer *buffer = set->buffer[0];
+
+    if (set->buffers && !set->lost_by && !set->gpu_holders && (set->host_access || !set->device) &&
+        !buffer->region.backend->unified)
+        ump_buffer_acquire_host(buffer, UMP_READ, ump_whole(buffer));
+}
+
+static bool meet(struct ump_byte_range a, struct ump_byte_range b)
+{
+    return a.bytes && a.offset <= ump_range_end(b) && b.offset <= ump_range_end(a);
+}
+
+/* The touched blocks, and what the plan adds in the direction that the host is going. */
+static struct ump_byte_range planned_range(const struct ump_buffer *buffer,
+                                           const struct ump_plan *plan,
+                                           struct ump_byte_range touched)
+{
+    const size_t ahead = plan->move == UMP_MOVE_CHUNKS ? ump_min(plan->ahead, SIZE_MAX / 4) : 0;
+    const struct ump_byte_range run = buffer->set->run;
+
+    if (plan->move == UMP_MOVE_ALL || ump_region_is_exclusive(&buffer->region) ||
+        (buffer->guarded && ump_residency_is_fragmented()))
+        return ump_whole(buffer);
+    if (meet(run, touched) && touched.offset < run.offset)
+        return ump_range_between(touched.offset - ump_min(ahead, touched.offset),
+                                 ump_range_end(touched));
+    return ump_range_between(touched.offset,
+                             ump_min(ump_range_end(touched) + ahead, buffer->region.bytes));
 }
 
 static int fetch_as_planned(void *context)
 {
-    const struct fetch *fetch = context;
+    struct fetch *fetch = context;
     struct ump_buffer *buffer = fetch->buffer;
+    struct ump_buffer_set *set = buffer->set;
+    const size_t block = ump_residency_block_bytes(buffer), offset = fetch->range.offset;
+    const struct ump_byte_range touched =
+        ump_range_between(offset - offset % block, ump_round_up(ump_range_end(fetch->range), block));
     struct ump_facts facts = { .event = UMP_EVENT_HOST,
                                .access = (enum ump_access)fetch->access,
                                .bytes = ump_residency_extent(buffer),
-                               .room = ump_budget(buffer->set, false) };
-    const struct ump_plan plan = ump_ask_policy(buffer->set, &facts);
+                               .room = ump_budget(set, false),
+                               .touches = set->touches,
+                               .touched_bytes = ump_residency_lent_bytes(buffer),
+                               .asked_bytes = ump_min(touched.bytes, ump_residency_extent(buffer)),
+                               .run_bytes = meet(set->run, touched) ? set->run.bytes : 0 };
+    const struct ump_plan plan = ump_ask_policy(set, &facts);
     const bool pages_follow =
         buffer->region.backend->unified && !ump_region_is_exclusive(&buffer->region);
 
+    fetch->range = planned_range(buffer, &plan, touched);
+    set->run = facts.run_bytes
+                   ? ump_range_between(ump_min(set->run.offset, fetch->range.offset),
+                                       ump_max(ump_range_end(set->run), ump_range_end(fetch->range)))
+                   : fetch->range;
+    set->touches += set->touches < UINT32_MAX;
     ump_advise(buffer, plan.prefer, plan.read_mostly && !(fetch->access & UMP_WRITE));
     if (pages_follow && plan.move == UMP_MOVE_NOTHING)
-        return ump_hazards_wait(buffer->set, fetch->access);
-    return fetch_whole(context);
+        return ump_hazards_wait(set, fetch->access);
+    return fetch_range(context);
+}
+
+static ump_status lend(struct ump_buffer *buffer, unsigned access, struct ump_byte_range *range)
+{
+    struct ump_buffer_set *set = buffer->set;
+    struct fetch fetch = { buffer, access, set->last_use ? *range : ump_whole(buffer) };
+    ump_status status = refuse_if_exclusive(buffer);
+
+    if (status || (status = settle(buffer)) ||
+        (set->last_use && (status = ump_set_on_device(set, fetch_as_planned, &fetch, fetching))))
+        return status;
+    if (set->last_use)
+        ump_set_end_turn(set, access & UMP_WRITE);
+    *range = fetch.range;
+    return UMP_OK;
 }
 
 ump_status ump_buffer_lend_to_host(struct ump_buffer *buffer, unsigned access,
-                                   struct ump_byte_range range)
+                                   struct ump_byte_range *range)
 {
     struct ump_buffer_set *set = buffer->set;
-    ump_status status = refuse_if_exclusive(buffer);
+    const bool has_it =
+        (set->host_access & access) == access && ump_buffer_is_lent(buffer, access, *range);
+    ump_status status = has_it ? UMP_OK : lend(buffer, access, range);
 
-    if (status || !set->last_use)
+    if (!status && !ump_residency_lend(buffer, access, range)) {
+        /* One run of open pages takes fewer mappings than any part of it. */
+        *range = ump_whole(buffer);
+        if (!(status = lend(buffer, access, range)) && !ump_residency_lend(buffer, access, range))
+            status = fail_to_open(set);
+    }
+    if (status)
         return status;
-    if ((status = ump_set_collect_log(set)) ||
-        (status =
-             ump_set_on_device(set, fetch_as_planned, &(struct fetch){ buffer, access }, fetching)))
-        return status;
-    ump_set_end_turn(set, access & UMP_WRITE);
-    ump_residency_read_by_host(buffer);
-    if (access & UMP_WRITE)
-        ump_buffer_host_wrote(buffer, range);
+    set->host_access |= access;
     /* Managed pages that have left the GPU no longer count there. */
     if (buffer->region.backend->unified && ump_buffer_is_on(buffer, UMP_SIDE_HOST) &&
-        !ump_buffer_is_on(buffer, UMP_SIDE_DEVICE))
+        !ump_residency_device_bytes(buffer))
         ump_budget_drop(buffer);
     return UMP_OK;
+}
+
+void ump_buffer_revoke(struct ump_buffer *buffer)
+{
+    struct ump_buffer_set *set = buffer->set;
+
+    if (!set->host_access)
+        return;
+    if (set->touches && !set->past[0].host_glanced &&
+        2 * ump_residency_lent_bytes(buffer) < ump_residency_extent(buffer)) {
+        set->past[0].host_glanced = true;
+        set->stats.host_glances++;
+    }
+    set->host_access = set->touches = 0;
+    set->run = (struct ump_byte_range){ 0 };
+    ump_residency_end_loans(buffer);
 }
 
 /* One of `in` and `out` is the caller's memory, and the other is NULL. */
@@ -108,7 +214,6 @@ struct exchange {
     struct ump_byte_range range;
     const void *in;
     void *out;
-    bool with_device;
 };
 
 static int copy_with_device(const struct exchange *x, void *staging)
@@ -132,9 +237,6 @@ static int exchange_on_device(void *context)
 {
     const struct exchange *x = context;
 
-    if (!x->with_device)
-        return ump_hazards_wait(x->buffer->set, x->in ? UMP_WRITE : UMP_READ);
-
     /* The caller's memory may cross the edge of a page-locked piece, which CUDA refuses. */
     void *staging = malloc(x->range.bytes);
 
@@ -155,21 +257,21 @@ static ump_status exchange(struct exchange x)
 {
     struct ump_buffer *buffer = x.buffer;
     struct ump_buffer_set *set = buffer->set;
-    const bool unified = buffer->region.backend->unified;
-    const bool has_left = unified || x.range.offset < ump_residency_extent(buffer);
-    const bool with_host = ump_buffer_is_on(buffer, UMP_SIDE_HOST) || !has_left;
+    const size_t missing =
+        ump_residency_missing(buffer, UMP_SIDE_HOST, x.range.offset, ump_range_end(x.range)).bytes;
     char *here = buffer->region.host + x.range.offset;
-    ump_status status = UMP_OK;
 
-    x.with_device =
-        !with_host || (x.in && !unified && has_left && ump_buffer_is_on(buffer, UMP_SIDE_DEVICE));
-    if (x.with_device || ump_hazards_pending(set, x.in ? UMP_WRITE : UMP_READ))
-        status = ump_set_on_device(set, exchange_on_device, &x, "copy a node");
-    if (status || !with_host)
+    if (missing == x.range.bytes ||
+        (buffer->region.backend->unified && !ump_buffer_is_on(buffer, UMP_SIDE_HOST)))
+        return ump_set_on_device(set, exchange_on_device, &x, "copy a node");
+
+    const ump_status status =
+        ump_buffer_acquire_host(buffer, x.in ? UMP_READ_WRITE : UMP_READ, x.range);
+
+    if (status)
         return status;
     ump_set_open(set);
     memmove(x.in ? here : x.out, x.in ? x.in : here, x.range.bytes);
-    ump_set_close(set);
     return UMP_OK;
 }
 

@@ -1,5 +1,5 @@
 /* The runtime that the public calls use: its start, its list of sets, and its end. */
-#include "memory/buffer.h"
+#include "memory/internal.h"
 
 #include "config.h"
 #include "os/process.h"
@@ -26,7 +26,10 @@ static void at_exit(void)
     ump_trace_finish(&runtime->platform.trace);
 }
 
-/* Managed nodes go with CUDA, so from here on each access asks whether it is still there. */
+/*
+ * Managed nodes go with CUDA, so from here on each access asks whether it is still there. Blocks
+ * that the host lacks would go too, so a set that it is using comes home.
+ */
 static void before_cuda_exits(void)
 {
     struct ump_runtime *runtime = instance;
@@ -35,9 +38,14 @@ static void before_cuda_exits(void)
     /* A log handler or a signal handler that exits may hold the lock. */
     if (!runtime || pthread_mutex_trylock(&runtime->lock))
         return;
-    for (struct ump_buffer_set *set = runtime->first_set; set; set = set->next)
-        if (set->hooks && set->backend->unified)
+    for (struct ump_buffer_set *set = runtime->first_set; set; set = set->next) {
+        if (!set->hooks || pthread_mutex_trylock(&set->lock))
+            continue;
+        if (set->backend->unified)
             set->hooks->revoke(set);
+        ump_bring_home_if_touched(set);
+        pthread_mutex_unlock(&set->lock);
+    }
     pthread_mutex_unlock(&runtime->lock);
 }
 

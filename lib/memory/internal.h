@@ -12,32 +12,67 @@ static inline void ump_set_open(struct ump_buffer_set *set)
         set->hooks->open(set);
 }
 
-static inline void ump_set_close(struct ump_buffer_set *set)
+static inline struct ump_byte_range ump_range_between(size_t from, size_t end)
 {
-    if (set->hooks)
-        set->hooks->close(set);
+    return (struct ump_byte_range){ from, end - ump_min(from, end) };
 }
+
+static inline size_t ump_range_end(struct ump_byte_range range)
+{
+    return range.offset + range.bytes;
+}
+
+/* guard.c */
+
+/* Makes sure that a fault in the buffer would be served, or returns false. */
+bool ump_guard_arm(struct ump_buffer *buffer);
+void ump_guard_forget(struct ump_buffer *buffer);
 
 /* residency.c: the only place where the table of states in buffer.h is applied */
 
+/* Blocks are a power of two. After either of the first two, only the host has any bytes. */
+void ump_residency_init(struct ump_buffer *buffer, size_t block_bytes);
 void ump_residency_reset(struct ump_buffer *buffer);
 
-/* What that side lacks of the first `bytes`. The host can lack only what a launch has covered. */
-struct ump_byte_range ump_residency_missing(const struct ump_buffer *buffer, enum ump_side side,
-                                            size_t bytes);
+/* Makes room to track that many bytes, before they go to the GPU. False if there is no memory. */
+bool ump_residency_reserve(struct ump_buffer *buffer, size_t bytes);
 
-/* The bytes that launches have covered, and those of them that are current on the GPU. */
+/* The first run that the side lacks in [from, end). The host lacks only what launches covered. */
+struct ump_byte_range ump_residency_missing(const struct ump_buffer *buffer, enum ump_side side,
+                                            size_t from, size_t end);
+
+/* The bytes that launches have covered, and the same if any of them is current on the GPU. */
 size_t ump_residency_extent(const struct ump_buffer *buffer);
 size_t ump_residency_device_bytes(const struct ump_buffer *buffer);
+size_t ump_residency_block_bytes(const struct ump_buffer *buffer);
+bool ump_residency_mostly_on_device(const struct ump_buffer *buffer);
 
-/* The events. `end` is the end of what was copied or used. */
-void ump_residency_copied(struct ump_buffer *buffer, enum ump_side to, size_t end);
-void ump_residency_written(struct ump_buffer *buffer, enum ump_side by);
-void ump_residency_read_by_host(struct ump_buffer *buffer);
+/* The events. Each concerns every block that its range meets. */
+void ump_residency_copied(struct ump_buffer *buffer, enum ump_side to, struct ump_byte_range range);
+void ump_residency_written(struct ump_buffer *buffer, enum ump_side by,
+                           struct ump_byte_range range);
 void ump_residency_launched(struct ump_buffer *buffer, const struct ump_route *route);
 void ump_residency_dropped(struct ump_buffer *buffer);
 void ump_residency_scattered(struct ump_buffer *buffer);
 void ump_residency_truncated(struct ump_buffer *buffer, size_t end);
+void ump_residency_withdrawn(struct ump_buffer *buffer, size_t bytes);
+
+/* Notes a loan to the program, and widens *range to what it covers. False if it stays closed. */
+bool ump_residency_lend(struct ump_buffer *buffer, unsigned access, struct ump_byte_range *range);
+size_t ump_residency_lent_bytes(const struct ump_buffer *buffer);
+void ump_residency_end_loans(struct ump_buffer *buffer);
+
+/* While they are suspect, shared blocks are closed too. */
+void ump_residency_suspect(struct ump_buffer *buffer, bool suspect);
+
+/* Brings a guarded buffer's pages into line with the events so far. False if that fails. */
+bool ump_residency_protect(struct ump_buffer *buffer);
+
+/* Opens them all until then. Only for a launch, during which no thread may keep a pointer. */
+void ump_residency_unprotect(struct ump_buffer *buffer);
+
+/* Whether the process has so many runs of protected pages that it should make no more. */
+bool ump_residency_is_fragmented(void);
 
 /* hazards.c */
 
@@ -60,13 +95,15 @@ ump_status ump_set_on_device(struct ump_buffer_set *set, int (*step)(void *), vo
 /* Queues one transfer, counted and traced. It changes no state. */
 int ump_transfer(struct ump_buffer *buffer, const struct ump_transfer *transfer);
 
-/* These queue on the main stream what that side lacks, if anything. */
-int ump_transfer_to_host(struct ump_buffer *buffer);
-int ump_transfer_to_device(struct ump_buffer *buffer, size_t bytes);
+/* Queues on the main stream what the host lacks of a range. For a guarded buffer it also waits. */
+int ump_transfer_to_host(struct ump_buffer *buffer, struct ump_byte_range range);
+
+/* Queues what the GPU lacks of the first `bytes`. With `host_keeps`, no state changes. */
+int ump_transfer_to_device(struct ump_buffer *buffer, size_t bytes, bool host_keeps);
 
 void ump_advise(struct ump_buffer *buffer, enum ump_prefer prefer, bool read_mostly);
 
-/* Page-locks that much, so that kernels can reach it. It waits for the set's work if it must. */
+/* Page-locks that much, so that kernels can reach it. Only for a launch. It may wait. */
 int ump_pin(struct ump_buffer *buffer, size_t bytes);
 
 /* Copies go faster from locked pages, but work without, and a small buffer is not worth it. */
@@ -103,6 +140,11 @@ void ump_timing_stop(struct ump_buffer_set *set);
 /* Fills in the facts' paces. It never waits. */
 void ump_timing_tell(struct ump_buffer_set *set, const void *kernel, struct ump_facts *facts);
 void ump_timing_release(struct ump_buffer_set *set);
+
+/* host_access.c */
+
+/* Brings all of a guarded buffer home if the host has touched it, while CUDA can still do so. */
+void ump_bring_home_if_touched(struct ump_buffer_set *set);
 
 /* fork.c */
 

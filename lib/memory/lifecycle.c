@@ -3,6 +3,7 @@
 
 #include "os/pages.h"
 #include "os/process.h"
+#include "os/sanitizer.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,8 +70,11 @@ bool ump_buffer_create(struct ump_buffer *buffer, struct ump_buffer_set *set, si
                     .small_pages = role != NULL },
         .set = set,
         .role = role,
+        /* Valgrind cannot resume after a fault, and managed pages belong to CUDA's driver. */
+        .guarded = !role && set->keeps_pointers && !backend->unified &&
+                   (set->device || platform->options.check) && !ump_sanitizer_is_valgrind(),
     };
-    ump_residency_reset(buffer);
+    ump_residency_init(buffer, ump_max(role ? 0 : platform->options.block, ump_page_size()));
     if (backend->unified && ump_device_enter(set->device, &guard))
         return false;
 
@@ -103,7 +107,10 @@ void ump_set_release(struct ump_buffer_set *set)
     for (unsigned i = 0; i < set->buffers; i++) {
         struct ump_region *region = &set->buffer[i]->region;
 
+        set->buffer[i]->guarded = false;
+        ump_guard_forget(set->buffer[i]);
         ump_budget_drop(set->buffer[i]);
+        ump_residency_reset(set->buffer[i]);
         region->backend->destroy(region);
         region->host = NULL;
     }
@@ -166,6 +173,7 @@ void ump_buffer_delete(struct ump_buffer *buffer)
 void ump_buffer_discard(struct ump_buffer *buffer, size_t offset)
 {
     ump_residency_truncated(buffer, offset);
+    ump_residency_protect(buffer);
 }
 
 /* Failing to give memory back is no error. */
@@ -184,15 +192,8 @@ void ump_buffer_trim(struct ump_buffer *buffer, size_t bytes)
         (region->held <= 8 * keep || !ump_device_note(set->device, ump_buffer_evict(buffer))) &&
         (region->exposed <= 2 * keep || !ump_hazards_wait(set, UMP_WRITE)))
         region->backend->trim(region, keep);
-    ump_set_close(set);
     if (set->device)
         ump_device_leave(set->device, &guard);
-}
-
-bool ump_buffer_leans_to_device(const struct ump_buffer *buffer)
-{
-    return ump_buffer_is_on(buffer, UMP_SIDE_DEVICE) ||
-           (!ump_buffer_is_on(buffer, UMP_SIDE_HOST) && !buffer->set->host_access);
 }
 
 /* A system call may not be able to fault managed pages in. */

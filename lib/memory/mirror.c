@@ -136,6 +136,9 @@ static int move(struct ump_region *region, const struct ump_transfer *transfer)
     size_t at = transfer->offset, end = at + transfer->bytes;
     int error = 0;
 
+    if (transfer->staging)
+        return cuda->copy(transfer->staging, transfer->device_address, transfer->bytes,
+                          transfer->stream);
     for (size_t piece = 0; at < end && !error; piece++) {
         size_t stop = piece < region->pieces ? ump_min(region->piece_ends[piece], end) : end;
         char *host = region->host + at,

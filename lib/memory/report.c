@@ -7,6 +7,7 @@
 
 /* A pattern must repeat this often before it is worth a line. */
 #define OFTEN 5
+#define MANY_BLOCKS 32
 
 struct ump_row {
     struct ump_row *next;
@@ -45,16 +46,21 @@ void ump_report_release(struct ump_runtime *runtime)
 
 static const char *advice_for(const struct ump_stats *s)
 {
-    uint64_t gpu_launches = s->launches - s->cpu_launches;
+    uint64_t gpu_launches = s->launches - s->cpu_launches, walks = s->host_turns - s->host_glances;
 
     if (s->device >= 0 && s->cpu_launches && !gpu_launches)
         return "every launch ran on the CPU; compile the kernel file with nvcc -x cu";
     if (s->evictions >= OFTEN)
         return "it was evicted again and again; raise UMPOOL_DEVICE_LIMIT, or group its launches";
-    if (s->host_turns >= OFTEN && 2 * s->host_turns > gpu_launches &&
-        2 * s->mapped_launches < gpu_launches)
-        return "it came home after nearly every launch; use ump_sum or ump_node_read to look at "
-               "it, and a const type if the host only reads";
+    if (walks >= OFTEN && 2 * walks > gpu_launches && 2 * s->mapped_launches < gpu_launches)
+        return "the host walked it after nearly every launch; use ump_sum or a kernel for that, "
+               "and a const type if the host only reads";
+    if (s->faults_served >= OFTEN && 2 * s->faults_served > gpu_launches)
+        return "the host reached it through kept pointers after nearly every launch; UMP_AT opens "
+               "a block without the cost of a signal";
+    if (s->host_glances >= OFTEN && s->blocks_to_host > MANY_BLOCKS * s->host_turns && !walks)
+        return "the host touched nodes scattered over many blocks; a smaller UMPOOL_BLOCK moves "
+               "less for each";
     if (s->mapped_launches >= OFTEN && s->mapped_launches > OFTEN * s->host_turns)
         return "launch after launch crossed the bus to reach it; if it fits, try policy resident";
     if (s->streamed_launches >= OFTEN && s->streamed_launches > OFTEN * s->host_turns)
@@ -83,6 +89,11 @@ void ump_report_row(const struct ump_stats *s, const char *advice)
     if (*s->chosen && strcmp(s->chosen, s->policy))
         fprintf(stderr, ", last chose %s", s->chosen);
     fprintf(stderr, "%s%s\n", *s->why ? ": " : "", s->why);
+    if (s->host_glances || s->faults_served)
+        fprintf(stderr,
+                "    blocks: %" PRIu64 " to device, %" PRIu64 " to host; %" PRIu64
+                " glances, %" PRIu64 " faults served\n",
+                s->blocks_to_device, s->blocks_to_host, s->host_glances, s->faults_served);
     if (s->lost)
         fputs("    its contents were lost\n", stderr);
     if (advice)

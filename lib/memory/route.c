@@ -42,7 +42,8 @@ struct ump_plan ump_ask_policy(struct ump_buffer_set *set, struct ump_facts *fac
     struct ump_plan plan = { 0 };
 
     if (buffer) {
-        facts->on_device = ump_buffer_is_on(buffer, UMP_SIDE_DEVICE);
+        facts->on_device = ump_residency_mostly_on_device(buffer);
+        facts->block_bytes = ump_residency_block_bytes(buffer);
         facts->read_mostly = buffer->region.read_mostly;
         facts->prefer = buffer->region.prefer;
     }
@@ -58,6 +59,12 @@ struct ump_plan ump_ask_policy(struct ump_buffer_set *set, struct ump_facts *fac
 static bool follows_policy(const struct ump_buffer *buffer, const struct ump_kernel_need *need)
 {
     return buffer->set->policy && buffer == buffer->set->buffer[0] && !need->in_place;
+}
+
+/* Then the host keeps what it has, since the program's pointers are still in use. */
+static bool only_looks(const struct ump_buffer *buffer, const struct ump_kernel_need *need)
+{
+    return need->in_place && !buffer->role;
 }
 
 static struct ump_plan plan_launch(const struct attempt *a)
@@ -115,7 +122,8 @@ static int try_resident(const struct attempt *a)
     settle_on_device(a);
     /* Blank managed pages are sent too, or the kernel would fault on each. */
     return ump_transfer_to_device(
-        a->buffer, a->need->bytes - (a->region->backend->unified ? 0 : a->need->blank));
+        a->buffer, a->need->bytes - (a->region->backend->unified ? 0 : a->need->blank),
+        only_looks(a->buffer, a->need));
 }
 
 static int try_paged(const struct attempt *a)
@@ -131,8 +139,11 @@ static int try_paged(const struct attempt *a)
 
 static int come_home(const struct attempt *a)
 {
-    const int error = ump_transfer_to_host(a->buffer);
+    const int error = ump_transfer_to_host(a->buffer, ump_whole(a->buffer));
 
+    /* The kernel will use these pages, and may write them whatever it has declared. */
+    if (!error && a->buffer->guarded)
+        ump_buffer_host_wrote(a->buffer, ump_whole(a->buffer));
     if (!error && a->region->backend->unified)
         ump_budget_drop(a->buffer);
     return error;
@@ -173,11 +184,14 @@ static int try_chunked(const struct attempt *a)
     if (error)
         return error;
     settle_on_device(a);
-    route->chunks_in = !ump_buffer_is_on(a->buffer, UMP_SIDE_DEVICE);
+    route->chunks_in = !ump_residency_mostly_on_device(a->buffer) &&
+                       (a->region->backend->unified || ump_buffer_is_on(a->buffer, UMP_SIDE_HOST));
     route->chunks_out = a->plan.write_back && a->need->access & UMP_WRITE;
     route->chunk_bytes = chunk_bytes(a, SIZE_MAX);
-    if (!route->chunks_in && (error = ump_transfer_to_device(a->buffer, a->need->bytes)))
+    if (!route->chunks_in && (error = ump_transfer_to_device(a->buffer, a->need->bytes, false)))
         return error;
+    if ((route->chunks_in || route->chunks_out) && a->need->bytes > a->region->exposed)
+        ump_residency_unprotect(a->buffer);
     if (route->chunks_in || route->chunks_out)
         pthread_mutex_lock(&a->region->device->work);
     else
@@ -231,7 +245,7 @@ static int try_ring(const struct attempt *a)
 
 static enum ump_access_mode wanted_mode(const struct attempt *a)
 {
-    const bool on_device = ump_buffer_is_on(a->buffer, UMP_SIDE_DEVICE);
+    const bool on_device = ump_residency_mostly_on_device(a->buffer);
 
     if (ump_region_is_exclusive(a->region))
         return UMP_MODE_RESIDENT;
@@ -283,6 +297,8 @@ int ump_buffer_acquire_device(struct ump_buffer *buffer, struct ump_route *route
 
     if (set->cpu_holders && ump_region_is_exclusive(region))
         return UMP_CUDA_HELD;
+    if (!ump_residency_reserve(buffer, need->bytes))
+        return UMP_CUDA_NO_MEMORY;
     if (need->blank == need->bytes)
         ump_residency_truncated(buffer, 0);
     if (follows_policy(buffer, need))
@@ -310,7 +326,7 @@ int ump_buffer_acquire_device(struct ump_buffer *buffer, struct ump_route *route
     /* The library's own arrays are not worth reaching across the bus: the CPU takes over. */
     for (size_t i = 0; error && i < UMP_COUNT(fallbacks); i++) {
         if (set->device->failure || ump_region_is_exclusive(region) || !set->policy ||
-            (need->in_place && !buffer->role))
+            only_looks(buffer, need))
             break;
         if (fallbacks[i] == wanted || (fallbacks[i] == UMP_MODE_RING && !need->map))
             continue;
@@ -319,6 +335,8 @@ int ump_buffer_acquire_device(struct ump_buffer *buffer, struct ump_route *route
         error = try_mode(&a, fallbacks[i]);
     }
     route->acquired = !error;
+    if (error)
+        ump_residency_protect(buffer);
     return error ? first_error : 0;
 }
 
@@ -338,8 +356,11 @@ void ump_buffer_release(struct ump_buffer *buffer, struct ump_route *route, bool
     route->acquired = false;
     if (ump_route_streams(route))
         pthread_mutex_unlock(&set->device->work);
-    if (ran && !(route->need.in_place && route->mode == UMP_MODE_PAGED))
+    if (ran && !only_looks(buffer, &route->need))
         ump_residency_launched(buffer, route);
+    if (!route->need.in_place && !buffer->role)
+        ump_residency_suspect(buffer, set->has_readers);
+    ump_residency_protect(buffer);
     if (route->mode == UMP_MODE_RING ||
         (ran && route->chunks_out && !ump_residency_device_bytes(buffer)))
         ump_budget_drop(buffer);
@@ -349,4 +370,35 @@ void ump_buffer_release(struct ump_buffer *buffer, struct ump_route *route, bool
     set->stats.plans_lowered += route->lowered;
     set->stats.mapped_launches += route->mode == UMP_MODE_MAPPED;
     set->stats.streamed_launches += ump_route_streams(route);
+}
+
+/* For pages that cannot be closed, as under Valgrind: the host keeps the whole buffer. */
+static int write_back(struct ump_buffer *buffer)
+{
+    ump_residency_unprotect(buffer);
+    buffer->guarded = false;
+
+    int error = ump_hazards_collect_log(buffer->set);
+
+    if (!error && !(error = ump_transfer_to_host(buffer, ump_whole(buffer))))
+        ump_residency_written(buffer, UMP_SIDE_HOST, ump_whole(buffer));
+    return error;
+}
+
+int ump_buffer_secure(struct ump_buffer *buffer, const struct ump_route *route, bool bracket)
+{
+    struct ump_buffer_set *set = buffer->set;
+    const bool unified = buffer->region.backend->unified;
+    int error = 0;
+
+    if (!set->keeps_pointers || (unified && bracket))
+        return 0;
+    ump_residency_suspect(buffer, set->has_readers);
+    if (buffer->guarded && ump_residency_protect(buffer)) {
+        if (route->mode == UMP_MODE_RESIDENT || bracket)
+            return 0;
+    } else if (!set->gpu_holders && (!unified || ump_region_is_exclusive(&buffer->region))) {
+        error = write_back(buffer);
+    }
+    return error ? error : ump_hazards_wait(set, UMP_WRITE);
 }

@@ -91,13 +91,17 @@ void ump_pages_inherit(void *start, size_t bytes, bool inherit)
     madvise(start, bytes, inherit ? MADV_DOFORK : MADV_DONTFORK);
 }
 
+bool ump_pages_move(void *pages, size_t bytes, void *to)
+{
+    return mremap(pages, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED;
+}
+
 bool ump_pages_refill(void *start, size_t bytes, void *pages, size_t page_bytes)
 {
     if (mmap(start, bytes, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
         return false;
-    return !pages || mremap(pages, page_bytes, page_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) !=
-                         MAP_FAILED;
+    return !pages || ump_pages_move(pages, page_bytes, start);
 }
 
 bool ump_page_is_resident(const void *address)

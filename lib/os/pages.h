@@ -26,6 +26,9 @@ size_t ump_pages_left(void);
 /* Whether a forked child gets the range, or a hole there. */
 void ump_pages_inherit(void *start, size_t bytes, bool inherit);
 
+/* Moves pages to another address, in one step, in place of what was there. */
+bool ump_pages_move(void *pages, size_t bytes, void *to);
+
 /* In the child, maps zeros over such a hole, and moves `pages` to its start unless that is NULL. */
 bool ump_pages_refill(void *start, size_t bytes, void *pages, size_t page_bytes);
 

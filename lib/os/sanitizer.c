@@ -3,6 +3,7 @@
 #if __has_include(<valgrind/memcheck.h>)
 #include <valgrind/memcheck.h>
 #else
+#define RUNNING_ON_VALGRIND 0
 #define VALGRIND_GET_VBITS(address, bits, bytes) ((void)(address), (void)(bits), 0)
 #define VALGRIND_MAKE_MEM_NOACCESS(start, bytes) 0
 #define VALGRIND_MAKE_MEM_DEFINED(start, bytes) 0
@@ -37,6 +38,11 @@ bool ump_sanitizer_is_present(void)
     static const char probe = 1;
 
     return __asan_address_is_poisoned || ump_sanitizer_allows(&probe);
+}
+
+bool ump_sanitizer_is_valgrind(void)
+{
+    return RUNNING_ON_VALGRIND;
 }
 
 void ump_sanitizer_forbid(const void *start, size_t bytes)

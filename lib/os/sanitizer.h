@@ -6,6 +6,7 @@
 
 /* Whether the program runs under one of them. */
 bool ump_sanitizer_is_present(void);
+bool ump_sanitizer_is_valgrind(void);
 
 /* False too if there is no tool. */
 bool ump_sanitizer_allows(const void *address);

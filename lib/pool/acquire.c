@@ -1,6 +1,18 @@
 /* Gives a pool's buffers to the host or to a launch. */
 #include "pool/pool.h"
 
+/* After this many allocations and frees, sending the whole bitmap costs less than noting each. */
+#define FEW_SLOT_CHANGES 2048
+
+void ump_revoke_host_access(struct ump_pool *pool)
+{
+    __atomic_store_n(&pool->head.open[0], 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&pool->head.open[1], 0, __ATOMIC_RELAXED);
+    atomic_store_explicit(&pool->slots_open, 0, memory_order_relaxed);
+    pool->slot_changes = 0;
+    ump_buffer_revoke(&pool->nodes);
+}
+
 /* After kernels have allocated or freed, finds the true used range, so that no more is fetched. */
 static ump_status settle_slots(struct ump_pool *pool)
 {
@@ -51,45 +63,136 @@ ump_status ump_open_slots_slow(struct ump_pool *pool, unsigned access)
     return status;
 }
 
-static ump_status acquire_on_host(struct ump_pool *pool, unsigned access)
+static bool bitmap_is_open(struct ump_pool *pool)
 {
-    ump_status status = ump_set_admit(&pool->memory, access);
-
-    access |= UMP_READ;
-    if (status || (pool->memory.host_access & access) == access)
-        return status;
-    ump_check_open(pool);
-    status = ump_acquire_slots(pool, UMP_READ);
-    if (!status)
-        status = ump_buffer_lend_to_host(&pool->nodes, access, ump_whole(&pool->nodes));
-    if (!status)
-        pool->memory.host_access = access;
-    ump_check_close(pool);
-    return status;
+    return atomic_load_explicit(&pool->slots_open, memory_order_acquire) & UMP_WRITE;
 }
 
-ump_status ump_pool_lend_to_host(struct ump_pool *pool, unsigned access)
+ump_status ump_open_slots_for(struct ump_pool *pool, size_t count)
 {
+    if (bitmap_is_open(pool))
+        return UMP_OK;
     pthread_mutex_lock(&pool->memory.lock);
 
-    const ump_status status = acquire_on_host(pool, access);
+    const bool few = count < FEW_SLOT_CHANGES - pool->slot_changes && !pool->imported &&
+                     ump_buffer_leans_to_device(&pool->bitmap);
+    ump_status status = ump_set_admit(&pool->memory, UMP_WRITE);
 
-    if (!status && access & UMP_WRITE)
-        ump_pool_note_write(pool, true);
     if (!status)
-        ump_sanitizer_show(pool);
-    /* With checks on, the fast path stays shut so that every ref comes by to be checked. */
-    if (!status && !pool->memory.runtime->platform.options.check && !pool->memory.cpu_holders &&
-        !ump_buffer_may_vanish(&pool->nodes)) {
-        __atomic_store_n(&pool->head.open[0], pool->slots.max_nodes, __ATOMIC_RELEASE);
-        if (access & UMP_WRITE)
-            __atomic_store_n(&pool->head.open[1], pool->slots.max_nodes, __ATOMIC_RELEASE);
+        status = ump_acquire_slots(pool, few ? UMP_READ : UMP_READ_WRITE);
+    if (!status && few) {
+        status = ump_buffer_acquire_host(&pool->bitmap, UMP_READ_WRITE, (struct ump_byte_range){ 0 });
+        pool->slot_changes += (uint32_t)count;
+        pool->recount = true;
+        ump_pool_note_write(pool, true);
     }
     pthread_mutex_unlock(&pool->memory.lock);
     return status;
 }
 
-/* A launch that may allocate has at least slot 0, so that its views work even in an empty pool. */
+void ump_note_slots(struct ump_pool *pool, const ump_ref *refs, size_t count)
+{
+    if (bitmap_is_open(pool))
+        return;
+    pthread_mutex_lock(&pool->memory.lock);
+    for (size_t i = 0; i < count; i++)
+        ump_buffer_host_wrote(&pool->bitmap, (struct ump_byte_range){ refs[i] / 8, 1 });
+    pthread_mutex_unlock(&pool->memory.lock);
+}
+
+/* It widens *range to what the host has been given. */
+static ump_status acquire_on_host(struct ump_pool *pool, unsigned access,
+                                  struct ump_byte_range *range)
+{
+    const ump_status status = pool->memory.host_access ? UMP_OK : ump_acquire_slots(pool, UMP_READ);
+
+    return status ? status : ump_buffer_lend_to_host(&pool->nodes, access | UMP_READ, range);
+}
+
+/* Lets the inline fast path reach the nodes that lie wholly in `lent`, and those beside them. */
+static void open_window(struct ump_pool *pool, uint64_t *window, struct ump_byte_range lent)
+{
+    const size_t stride = pool->head.stride;
+    const uint64_t old = __atomic_load_n(window, __ATOMIC_RELAXED);
+    const uint64_t old_first = old >> 32, old_end = old_first + (uint32_t)old;
+    uint64_t first = ump_max(ump_ceil_div(lent.offset, stride), 1);
+    uint64_t end = ump_min((lent.offset + lent.bytes) / stride, pool->slots.max_nodes + (size_t)1);
+
+    if (first >= end)
+        return;
+    if (old && first <= old_end && old_first <= end) {
+        first = ump_min(first, old_first);
+        end = ump_max(end, old_end);
+    }
+    __atomic_store_n(window, first << 32 | (end - first), __ATOMIC_RELEASE);
+}
+
+static ump_status lend(struct ump_pool *pool, unsigned access, struct ump_byte_range range,
+                       bool by_pointer)
+{
+    struct ump_buffer_set *memory = &pool->memory;
+
+    pthread_mutex_lock(&memory->lock);
+
+    /* A kernel on the CPU reaches its nodes by pointer. */
+    ump_status status =
+        by_pointer && memory->cpu_holders ? ump_set_check(memory) : ump_set_admit(memory, access);
+
+    if (!status)
+        status = acquire_on_host(pool, access, &range);
+    if (!status && access & UMP_WRITE)
+        ump_pool_note_write(pool, true);
+    if (!status)
+        ump_sanitizer_show(pool);
+    /* With checks on, the fast path stays shut so that every ref comes by to be checked. */
+    if (!status && !memory->runtime->platform.options.check && !memory->cpu_holders &&
+        !ump_buffer_may_vanish(&pool->nodes))
+        for (unsigned i = 0; i <= access >> 1; i++)
+            open_window(pool, &pool->head.open[i], range);
+    pthread_mutex_unlock(&memory->lock);
+    return status;
+}
+
+ump_status ump_pool_lend(struct ump_pool *pool, unsigned access, struct ump_byte_range range)
+{
+    return lend(pool, access, range, false);
+}
+
+static void open_set(struct ump_buffer_set *set)
+{
+    ump_sanitizer_hide(ump_pool_of(set));
+}
+
+static ump_status touch(struct ump_buffer_set *set, unsigned access, struct ump_byte_range range)
+{
+    return lend(ump_pool_of(set), access, range, true);
+}
+
+static void revoke_set(struct ump_buffer_set *set)
+{
+    ump_revoke_host_access(ump_pool_of(set));
+}
+
+static size_t used_bytes(struct ump_buffer_set *set)
+{
+    struct ump_pool *pool = ump_pool_of(set);
+
+    return ump_max(ump_slots_used(&pool->slots), pool->used) * pool->head.stride;
+}
+
+static void forked(struct ump_buffer_set *set)
+{
+    ump_slots_after_fork(&ump_pool_of(set)->slots);
+}
+
+const struct ump_set_hooks ump_pool_hooks = { open_set, touch, revoke_set, used_bytes, forked };
+
+void ump_pool_note_unseen_writes(struct ump_pool *pool)
+{
+    if (!ump_buffer_sees_writes(&pool->nodes, (size_t)ump_pool_used(pool) * pool->head.stride))
+        ump_pool_note_write(pool, true);
+}
+
 static uint32_t slots_with(const struct ump_operand *operand)
 {
     const struct ump_pool *pool = operand->pool;
@@ -119,6 +222,7 @@ ump_status ump_operand_prepare(struct ump_operand *operand)
         return UMP_OK;
     }
     ump_revoke_host_access(pool);
+    ump_pool_note_unseen_writes(pool);
     operand->watches_links = operand->map && writes && pool->links_trusted;
     if (writes)
         ump_pool_note_write(pool, !operand->keeps_links && !operand->watches_links);
@@ -184,7 +288,6 @@ static ump_status acquire_on_device(struct ump_operand *operand, size_t others_h
     }
     /* The next allocation must mark the GPU's bitmap as stale again. */
     pool->slots_open &= UMP_READ;
-    ump_check_open(pool);
 
     const int error = operand->slots ? acquire_buffers(operand, others_held) : 0;
 
@@ -200,16 +303,15 @@ static ump_status acquire_on_device(struct ump_operand *operand, size_t others_h
 ump_status ump_operand_acquire(struct ump_operand *operand, size_t others_held)
 {
     struct ump_pool *pool = operand->pool;
+    struct ump_byte_range all = ump_whole(&pool->nodes);
 
     operand->view = ump_pool_view(pool, operand->slots);
     operand->nodes = operand->bitmap = operand->free_list = (struct ump_route){ 0 };
     if (operand->side == UMP_SIDE_DEVICE)
         return acquire_on_device(operand, others_held);
     operand->view.control_ = operand->has_free_list ? pool->free_list.region.host : NULL;
-    if (!operand->in_place)
-        return acquire_on_host(pool, operand->access);
-    ump_check_open(pool);
-    return ump_buffer_acquire_host(&pool->nodes, UMP_READ, ump_whole(&pool->nodes));
+    return operand->in_place ? ump_buffer_acquire_host(&pool->nodes, UMP_READ, all)
+                             : acquire_on_host(pool, operand->access, &all);
 }
 
 void ump_operand_release(struct ump_operand *operand, bool ran)

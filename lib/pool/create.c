@@ -166,6 +166,7 @@ static struct ump_pool *new_pool(struct ump_runtime *runtime, const struct ump_p
     };
     ump_set_init(&pool->memory, runtime, memcpy(pool->name, config->name, name_size));
     pool->memory.hooks = &ump_pool_hooks;
+    pool->memory.keeps_pointers = !config->no_kept_pointers;
     pool->memory.element_bytes = config->node_size;
     ump_logs_init(pool);
     return pool;
@@ -249,7 +250,7 @@ ump_status ump_pool_destroy(struct ump_pool *pool)
     ump_set_to_report(pool, false);
     ump_links_forget(pool);
     ump_runtime_remove(memory->runtime, memory);
-    ump_check_open(pool);
+    ump_sanitizer_hide(pool);
     ump_set_release(memory);
     ump_slots_release(&pool->slots);
     pthread_mutex_unlock(&memory->lock);

@@ -11,6 +11,7 @@ bool ump_no_link_(struct ump_pool *pool)
     return false;
 }
 
+/* Makes the bitmap current. The nodes are fetched one by one, as they are found to be live. */
 static inline ump_status open_links(struct ump_pool *pool, const struct ump_list *list,
                                     unsigned access)
 {
@@ -20,12 +21,26 @@ static inline ump_status open_links(struct ump_pool *pool, const struct ump_list
         return ump_no_link_(pool), UMP_ERR_INVALID;
     if (__atomic_load_n(&pool->head.open[access >> 1], __ATOMIC_ACQUIRE))
         return UMP_OK;
-    return ump_pool_lend_to_host(pool, access);
+    pthread_mutex_lock(&pool->memory.lock);
+
+    ump_status status = ump_set_admit(&pool->memory, access);
+
+    if (!status && !pool->memory.host_access)
+        status = ump_acquire_slots(pool, UMP_READ);
+    pthread_mutex_unlock(&pool->memory.lock);
+    return status;
+}
+
+static inline ump_status need_node(struct ump_pool *pool, ump_ref ref, unsigned access,
+                                   const char *action)
+{
+    return ump_slots_is_live(&pool->slots, ref) ? ump_pool_lend_node(pool, access, ref)
+                                                : ump_not_live(pool, action, ref);
 }
 
 static inline ump_status need_live(struct ump_pool *pool, ump_ref ref)
 {
-    return ump_slots_is_live(&pool->slots, ref) ? UMP_OK : ump_not_live(pool, "link", ref);
+    return need_node(pool, ref, UMP_READ_WRITE, "link");
 }
 
 static inline ump_status need_live_or_nil(struct ump_pool *pool, ump_ref ref)
@@ -48,12 +63,22 @@ ump_ref ump_check_next_(struct ump_pool *pool, ump_ref next)
     return UMP_NIL;
 }
 
+static ump_status read_all(struct ump_pool *pool)
+{
+    const uint64_t open = __atomic_load_n(&pool->head.open[0], __ATOMIC_ACQUIRE);
+
+    return (uint32_t)open == pool->slots.max_nodes
+               ? UMP_OK
+               : ump_pool_lend(pool, UMP_READ, ump_whole(&pool->nodes));
+}
+
 void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned cell)
 {
     struct ump_view view = view_of(pool);
 
     view.limit_[0] = pool->slots.max_nodes;
-    if (open_links(pool, walk->list, UMP_READ)) {
+    /* Finding its place again may take the walk to any node. */
+    if (read_all(pool)) {
         walk->next = UMP_NIL;
         return;
     }
@@ -157,8 +182,10 @@ static ump_status walk_to(struct ump_pool *pool, const struct ump_list *list, um
     uint64_t length = 0;
 
     for (ump_ref at = list->head; at != goal && at != UMP_NIL; at = ump_view_next(view, at)) {
-        if (!ump_slots_is_live(&pool->slots, at))
-            return ump_not_live(pool, "follow a link to", at);
+        const ump_status status = need_node(pool, at, UMP_READ, "follow a link to");
+
+        if (status)
+            return status;
         if (at == marker)
             return ump_pool_fail(pool, UMP_ERR_CORRUPT, "the list has a cycle through ref %" PRIu32,
                                  at);
@@ -176,10 +203,8 @@ ump_status ump_list_remove(struct ump_pool *pool, struct ump_list *list, ump_ref
     ump_status status = open_links(pool, list, UMP_READ_WRITE);
     struct walk walk = { 0 };
 
-    if (status)
+    if (status || (status = need_node(pool, ref, UMP_READ_WRITE, "unlink")))
         return status;
-    if (!ump_slots_is_live(&pool->slots, ref))
-        return ump_not_live(pool, "unlink", ref);
 
     const struct ump_view view = view_of(pool);
 
@@ -187,6 +212,8 @@ ump_status ump_list_remove(struct ump_pool *pool, struct ump_list *list, ump_ref
         status = walk_to(pool, list, ref, &walk);
     else
         walk.last = ump_view_previous(view, list, ref);
+    if (!status && ump_slots_is_live(&pool->slots, walk.last))
+        status = need_live(pool, walk.last);
     if (status)
         return status;
     if ((walk.last && !ump_slots_is_live(&pool->slots, walk.last)) ||
@@ -234,12 +261,13 @@ ump_status ump_list_free(struct ump_pool *pool, struct ump_list *list)
     ump_status status = ump_list_length(pool, list, &length);
 
     if (!status)
-        status = ump_open_slots(pool, UMP_WRITE);
+        status = ump_open_slots_for(pool, length);
     if (status)
         return status;
     for (ump_ref at = list->head, next; at != UMP_NIL; at = next) {
         next = ump_view_next(view_of(pool), at);
         ump_slots_give(&pool->slots, at);
+        ump_note_slots(pool, &at, 1);
         ump_sanitizer_note(pool, &at, 1);
     }
     *list = (struct ump_list)UMP_LIST_INIT;

@@ -81,13 +81,14 @@ static void hand_out(struct ump_pool *pool, ump_ref *refs, size_t count)
         avoid_walks(pool, refs, count);
     for (size_t i = 0; pool->imported && i < count; i++)
         ump_free_list_note_reuse(pool, refs[i], refs[i] + 1);
+    ump_note_slots(pool, refs, count);
     ump_sanitizer_note(pool, refs, count);
 }
 
 /* The rare cases are out of line, so that the usual one saves no registers. */
 static __attribute__((noinline)) ump_ref alloc_slowly(struct ump_pool *pool)
 {
-    if (pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument_in("ump_alloc"))
+    if (pool ? ump_open_slots_for(pool, 1) : ump_null_argument_in("ump_alloc"))
         return UMP_NIL;
 
     ump_ref ref = ump_slots_take_slow(&pool->slots);
@@ -109,7 +110,7 @@ ump_ref ump_alloc(struct ump_pool *pool)
 ump_status ump_alloc_many(struct ump_pool *pool, size_t count, ump_ref *refs)
 {
     ump_status status =
-        pool && (refs || !count) ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument();
+        pool && (refs || !count) ? ump_open_slots_for(pool, count) : ump_null_argument();
 
     if (status)
         return status;
@@ -136,12 +137,13 @@ static __attribute__((noinline)) ump_status free_slowly(struct ump_pool *pool, u
     if (ump_has_nothing_to_free(pool))
         return UMP_OK;
 
-    ump_status status = pool ? ump_open_slots(pool, UMP_WRITE) : ump_null_argument_in("ump_free");
+    ump_status status = pool ? ump_open_slots_for(pool, 1) : ump_null_argument_in("ump_free");
 
     if (status || ref == UMP_NIL)
         return status;
     if (!ump_slots_give_slow(&pool->slots, ref))
         return ump_not_live(pool, "free", ref);
+    ump_note_slots(pool, &ref, 1);
     ump_sanitizer_note(pool, &ref, 1);
     return UMP_OK;
 }
@@ -175,7 +177,7 @@ void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, size_t size, unsigned acc
                             pool->head.stride, size);
         return NULL;
     }
-    if (ref == UMP_NIL || ump_pool_lend_to_host(pool, access))
+    if (ref == UMP_NIL || ump_pool_lend_node(pool, access, ump_min(ref, pool->slots.max_nodes)))
         return NULL;
     if (ref > pool->slots.max_nodes ||
         (pool->memory.runtime->platform.options.check && !ump_slots_is_live(&pool->slots, ref))) {
@@ -190,16 +192,38 @@ void *ump_at_slow_(struct ump_pool *pool, ump_ref ref, size_t size, unsigned acc
     return ump_view_at(ump_pool_view(pool, 0), ref);
 }
 
+static ump_status check_access(struct ump_pool *pool, unsigned access)
+{
+    return access >= UMP_READ && access <= UMP_READ_WRITE
+               ? UMP_OK
+               : ump_pool_fail(pool, UMP_ERR_INVALID, "%d is no ump_access", (int)access);
+}
+
+void *ump_host_range(struct ump_pool *pool, ump_ref first, size_t count, unsigned access)
+{
+    if (pool ? check_access(pool, access) : ump_null_argument())
+        return NULL;
+    if (first == UMP_NIL || first > pool->slots.max_nodes ||
+        count > pool->slots.max_nodes - first + (size_t)1) {
+        (void)ump_pool_fail(pool, UMP_ERR_INVALID,
+                            "%zu slots from ref %" PRIu32 " do not lie within 1 to %" PRIu32, count,
+                            first, pool->slots.max_nodes);
+        return NULL;
+    }
+
+    const struct ump_byte_range range = ump_pool_range(pool, first, count);
+
+    return ump_pool_lend(pool, access, range) ? NULL : pool->head.base + range.offset;
+}
+
 ump_status ump_host_view(struct ump_pool *pool, unsigned access, struct ump_view *view)
 {
     if (!pool || !view)
         return ump_null_argument();
-    if (access < UMP_READ || access > UMP_READ_WRITE)
-        return ump_pool_fail(pool, UMP_ERR_INVALID, "%d is no ump_access", (int)access);
 
-    ump_status status = ump_pool_lend_to_host(pool, access);
+    ump_status status = check_access(pool, access);
 
-    if (status)
+    if (status || (status = ump_pool_lend(pool, access, ump_whole(&pool->nodes))))
         return status;
     *view = ump_pool_view(pool, ump_slots_used(&pool->slots));
     ump_logs_watch(pool, view, access, &pool->host_log);
@@ -220,11 +244,14 @@ static ump_status copy_node(const char *call, struct ump_pool *pool, ump_ref ref
         return ump_pool_fail(pool, UMP_ERR_INVALID,
                              "%s: its nodes have %zu bytes, but the struct for the copy has %zu",
                              call, (size_t)pool->head.stride, element / 4);
+
+    const struct ump_byte_range range = ump_pool_range(pool, ref, 1);
+    ump_status status = ump_open_if_guarded(in ? in : out, range.bytes, in ? UMP_READ : UMP_READ_WRITE);
+
+    if (status)
+        return status;
     pthread_mutex_lock(&pool->memory.lock);
-
-    const struct ump_byte_range range = { (size_t)ref * pool->head.stride, pool->head.stride };
-    ump_status status = ump_set_admit(&pool->memory, in ? UMP_WRITE : UMP_READ);
-
+    status = ump_set_admit(&pool->memory, in ? UMP_WRITE : UMP_READ);
     if (!status)
         status = ump_acquire_slots(pool, UMP_READ);
     if (!status && !ump_slots_is_live(&pool->slots, ref))

@@ -41,6 +41,7 @@ struct ump_pool {
     uint32_t used;      /* slots, as of the last launch */
     bool slots_in_flux; /* a kernel may have changed the bitmap, so `used` is only a bound */
     bool recount;       /* the host may have changed it since */
+    uint32_t slot_changes; /* that it has made one by one since */
     bool to_report;     /* its kernels may have left errors for ump_wait */
     struct ump_view device_view; /* of the last GPU launch */
 
@@ -101,26 +102,18 @@ static inline size_t ump_pool_reach(size_t stride, size_t slots)
     return (stride <= UMP_STAGED_NODE_MAX_ ? ump_round_up(slots, 32) : slots) * stride;
 }
 
-static inline struct ump_byte_range ump_whole(const struct ump_buffer *buffer)
+static inline struct ump_byte_range ump_pool_range(const struct ump_pool *pool, ump_ref first,
+                                                   size_t count)
 {
-    return (struct ump_byte_range){ 0, buffer->region.bytes };
+    return (struct ump_byte_range){ (size_t)first * pool->head.stride, count * pool->head.stride };
 }
 
 /* check.c: UMPOOL_CHECK and the sanitizers */
-
-extern const struct ump_set_hooks ump_pool_hooks;
 
 /* The launch that this thread is running a piece of on the CPU, or NULL. */
 extern _Thread_local const char *ump_running_kernel;
 
 void ump_check_start(struct ump_runtime *runtime);
-
-/* The library's own accesses to the nodes lie between these. */
-void ump_check_open(struct ump_pool *pool);
-void ump_check_close(struct ump_pool *pool);
-
-/* Ends the host's access, so that its next use asks again. */
-void ump_revoke_host_access(struct ump_pool *pool);
 
 ump_status ump_not_live(struct ump_pool *pool, const char *action, ump_ref ref);
 
@@ -202,6 +195,11 @@ void ump_report_all_pools(struct ump_runtime *runtime);
 
 /* acquire.c: giving the pool to the host or to a launch */
 
+extern const struct ump_set_hooks ump_pool_hooks;
+
+/* Ends the host's access, so that its next use asks again. */
+void ump_revoke_host_access(struct ump_pool *pool);
+
 /* Makes the bitmap current on the host, and moves no node. */
 ump_status ump_acquire_slots(struct ump_pool *pool, unsigned access);
 
@@ -215,8 +213,28 @@ static inline ump_status ump_open_slots(struct ump_pool *pool, unsigned access)
     return ump_open_slots_slow(pool, access);
 }
 
-/* Gives the program all the nodes. It takes the lock itself. */
-ump_status ump_pool_lend_to_host(struct ump_pool *pool, unsigned access);
+/*
+ * For a call that allocates or frees a few nodes, which then names them. Between them these mark
+ * only those blocks of the bitmap as changed. They take the lock themselves.
+ */
+ump_status ump_open_slots_for(struct ump_pool *pool, size_t count);
+void ump_note_slots(struct ump_pool *pool, const ump_ref *refs, size_t count);
+
+/* Gives the program that range of the nodes. These take the lock themselves. */
+ump_status ump_pool_lend(struct ump_pool *pool, unsigned access, struct ump_byte_range range);
+
+static inline ump_status ump_pool_lend_node(struct ump_pool *pool, unsigned access, ump_ref ref)
+{
+    const uint64_t open = __atomic_load_n(&pool->head.open[access >> 1], __ATOMIC_ACQUIRE);
+
+    if (ump_is_open_(open, ref) ||
+        (open && ump_buffer_is_lent(&pool->nodes, access, ump_pool_range(pool, ref, 1))))
+        return UMP_OK;
+    return ump_pool_lend(pool, access, ump_pool_range(pool, ref, 1));
+}
+
+/* Allows for writes that the host may have made through kept pointers, where none would be seen. */
+void ump_pool_note_unseen_writes(struct ump_pool *pool);
 
 /* One pool's part in a launch. */
 struct ump_operand {

@@ -158,13 +158,12 @@ static ump_status read_item(struct loader *loader, const struct ump_entry *entry
     struct ump_pool *pool = wanted->item->pool;
     ump_status status = ump_pool_reset(pool);
 
-    if (status || (status = ump_pool_lend_to_host(pool, UMP_READ_WRITE)))
+    if (status || (status = ump_pool_lend(pool, UMP_READ_WRITE, ump_whole(&pool->nodes))))
         return status;
     wanted->filled = true;
     pthread_mutex_lock(&pool->memory.lock);
-    ump_check_open(pool);
+    ump_sanitizer_hide(pool);
     status = read_nodes(&loader->archive, entry, pool);
-    ump_check_close(pool);
     pthread_mutex_unlock(&pool->memory.lock);
     return status;
 }

@@ -89,7 +89,7 @@ static void put_nodes(struct writer *writer, struct ump_pool *pool, char *entry)
 static void put_pool(struct writer *writer, struct ump_pool *pool, char *entry)
 {
     pthread_mutex_lock(&pool->memory.lock);
-    ump_check_open(pool);
+    ump_sanitizer_hide(pool);
 
     ump_status status = ump_set_admit(&pool->memory, UMP_READ);
 
@@ -98,7 +98,6 @@ static void put_pool(struct writer *writer, struct ump_pool *pool, char *entry)
         writer->status = status;
     else
         put_nodes(writer, pool, entry);
-    ump_check_close(pool);
     pthread_mutex_unlock(&pool->memory.lock);
 }
 

@@ -1,7 +1,9 @@
 /* Copies and fills. */
 #include "internal.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 /* An op's ranges are the destination and, unless it is a fill or was staged, the source. Staged
  * bytes follow this in the payload. */
@@ -97,6 +99,29 @@ static char *resolve(const char *address, size_t *bytes, unsigned *side, bool wr
     return region->back + offset;
 }
 
+static bool is_registered(const void *address)
+{
+    const struct dbl_region *region = dbl_region_of(address);
+
+    return region && region->kind == DBL_REGISTERED;
+}
+
+/* A GPU reaches locked pages whatever their protection, which other threads go on seeing. */
+static bool by_dma(char *to, const char *from, size_t bytes)
+{
+    const bool writes = is_registered(to);
+    const int memory =
+        writes != is_registered(from) ? open("/proc/self/mem", O_RDWR | O_CLOEXEC) : -1;
+
+    if (memory < 0)
+        return false;
+
+    const ssize_t done = writes ? pwrite(memory, from, bytes, (off_t)to) : pread(memory, to, bytes, (off_t)from);
+
+    close(memory);
+    return done == (ssize_t)bytes;
+}
+
 static void move_bytes(const struct dbl_op *op)
 {
     const struct transfer *transfer = op->payload;
@@ -114,7 +139,8 @@ static void move_bytes(const struct dbl_op *op)
             continue;
         }
         const char *from = resolve(source + done, &bytes, &from_side, false);
-        memcpy(to, from, bytes);
+        if (!by_dma(to, from, bytes))
+            memcpy(to, from, bytes);
         if (to_side != from_side)
             *(to_side == DBL_CPU ? &dbl.counters.bytes_to_host : &dbl.counters.bytes_to_device) +=
                 bytes;
