@@ -51,7 +51,7 @@ static ump_ref build(uint32_t level, const uint32_t *keys, uint32_t count)
     return add_node(tree, &b);
 }
 
-/* On a GPU these launches are queued, and the nodes stay there. */
+/* The nodes stay on the GPU from one launch to the next. */
 static void sort(ump_ref root, uint32_t height)
 {
     const struct ump_uses uses = UMP_USES(UMP_UPDATES(tree), UMP_UPDATES(chunks));

@@ -42,7 +42,7 @@ static double compare(struct ump_pool *zones, const struct ump_list *list, struc
     uint64_t index = 0;
     double energy = 0;
 
-    /* Asking for a node brings the pool home. With const, the GPU's copy stays good. */
+    /* The walk fetches the nodes as it goes. With const, the GPU's copy stays good. */
     UMP_FOREACH (const struct zone, z, zones, list) {
         if (!plain || !same_state(z, &plain->state))
             errx(EXIT_FAILURE, "zone %" PRIu64 " differs from the malloc list", index);
@@ -95,7 +95,7 @@ int main(int argc, char **argv)
     struct ump_list list = UMP_LIST_INIT;
     struct ump_pool *zones = create_zones(nodes, NULL, &list);
 
-    /* On a GPU these are queued, and the nodes stay there from one to the next. */
+    /* The nodes stay on the GPU from one launch to the next. */
     for (uint64_t t = 0; t < steps; t++)
         must(advance(zones, step), "advance the zones");
     must(ump_wait(), "advance the zones");

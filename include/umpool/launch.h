@@ -1,7 +1,10 @@
 /*
  * Launches. One visits every node that is live when it begins, in no order, whatever list the node
- * is in. On a GPU it is queued, and launches that share a pool run in the order made. It runs on
- * the CPU if one of its pools has the host back end, or if nvcc did not compile its kernel.
+ * is in. Launches that share a pool run in the order made. One runs on the CPU if one of its pools
+ * has the host back end, or if nvcc did not compile its kernel.
+ *
+ * On a GPU it is queued. But if a pool is managed, streamed or reached across the bus, the call
+ * returns when the kernel has finished, unless that pool's config has no_kept_pointers.
  */
 #ifndef UMPOOL_LAUNCH_H
 #define UMPOOL_LAUNCH_H
@@ -112,6 +115,7 @@ static inline ump_status ump_begin(struct ump_bracket *bracket, struct ump_uses 
 /**
  * Ends a bracket, on the thread that began it, without waiting. Later uses of its pools follow
  * what its stream holds now. While the stream is capturing it fails, and the bracket stays open.
+ * Synchronise the stream before you use a pointer to a node from before the bracket.
  */
 UMP_API ump_status ump_end(struct ump_bracket *bracket);
 

@@ -41,7 +41,7 @@ struct ump_item {
 
 /**
  * Writes the items to `path`, after the pools' queued work, and waits for the disk. The file is
- * replaced whole or not at all. Pointers stay good. No other thread may be changing an item.
+ * replaced whole or not at all. No other thread may be changing an item.
  */
 UMP_API ump_status ump_save(const char *path, const struct ump_item *items, size_t count);
 
