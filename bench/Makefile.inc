@@ -10,7 +10,8 @@ bench_sources += bench/beads.c bench/beads.h bench/chain_kernels.h bench/groups/
 bench_gpu_sources = bench/gpu.c bench/gpu.h \
 	bench/chain.c bench/chain.h bench/groups/rank.c \
 	bench/groups/launches.c bench/groups/oversize.c bench/groups/policies.c \
-	bench/groups/resident.c bench/groups/sparse.c bench/groups/turns.c
+	bench/groups/resident.c bench/groups/sparse.c bench/groups/turns.c \
+	bench/groups/touches.c bench/host_steps.c bench/host_steps.h
 bench_gpu_sources += bench/groups/scan.c
 bench_gpu_sources += bench/groups/allocate.c bench/allocate_kernels.h
 bench_gpu_sources += bench/groups/sort.c bench/graph_kernels.h

@@ -30,6 +30,7 @@ static const struct group {
 } groups[] = {
     { "resident", ON_GPU(group_resident, 256), "a map over a pool that stays on the GPU" },
     { "turns", ON_GPU(group_turns, 192), "a map with a host turn at every step" },
+    { "touches", ON_GPU(group_touches, 192), "a map, and then the host uses a few nodes, or all" },
     { "launches", ON_GPU(group_launches, 1), "queued launches on a small pool" },
     { "sparse", ON_GPU(group_sparse, 128), "a map over a pool that is 1% live" },
     { "allocate", ON_GPU(group_allocate, 512), "allocate and free 32-byte nodes in a kernel" },
@@ -42,7 +43,7 @@ static const struct group {
     { "cpu", ANYWHERE(group_cpu), "the same map without a GPU" },
     { "files", ANYWHERE(group_files), "save and load a pool of 32-byte nodes, in TMPDIR" },
     { "policies", ON_GPU(group_policies, 128),
-      "six patterns under every policy, on a quarter of the nodes" },
+      "patterns of use under every policy, on a quarter of the nodes" },
     { "oversize", ON_GPU(group_oversize, 128), "a map over four times UMPOOL_DEVICE_LIMIT" },
     { "rank", ON_GPU(group_rank, 768), "ranking one long list of 32-byte nodes" },
     { "scan", ON_EITHER(group_scan, 768), "algorithms along that list, with its order known" },

@@ -5,7 +5,7 @@ source "${top_srcdir:?run this through make check}/tests/support/tap.sh"
 
 bench=$top_builddir/bench/umpool-bench
 on_double=$top_builddir/bench/umpool-bench-double
-groups=(resident turns launches sparse allocate trials build churn memory heap cpu files policies
+groups=(resident turns touches launches sparse allocate trials build churn memory heap cpu files policies
     oversize rank scan sort thrust async pagerank worth managed scale)
 # Threads that spin between loops would starve the tests that run beside this one.
 export OMP_WAIT_POLICY=passive
@@ -28,7 +28,7 @@ runs_only_the_named_group() {
 
 gpu_groups_run() {
     exits 0 "$on_double" --quick --repeats 1 --backend "$UMPOOL_BACKEND" \
-        resident turns launches sparse memory policies oversize sort scale &&
+        resident turns touches launches sparse memory policies oversize sort scale &&
         ! grep -q skipped out && (($(grep -c "auto against the best \[$UMPOOL_BACKEND\]" out) == 6))
 }
 

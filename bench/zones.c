@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct motion expected_motion(ump_ref ref, struct history history)
+struct motion expected_motion(ump_ref ref, struct history history)
 {
     const uint32_t bits = scramble(ref);
     struct motion motion = { .energy = (float)first_energy(ref) };
@@ -21,7 +21,7 @@ static struct motion expected_motion(ump_ref ref, struct history history)
     return motion;
 }
 
-static bool motion_is_right(const struct motion *motion, ump_ref ref, struct history history)
+bool motion_is_right(const struct motion *motion, ump_ref ref, struct history history)
 {
     const struct motion expected = expected_motion(ref, history);
     bool right = motion->energy == expected.energy;
@@ -99,7 +99,7 @@ static struct ump_pool *create_as_asked(const struct ump_pool_config *config)
     return pool;
 }
 
-static struct ump_pool *filled(struct ump_pool *pool, size_t count)
+struct ump_pool *fill_pool(struct ump_pool *pool, size_t count)
 {
     ump_ref refs[4096];
 
@@ -124,7 +124,7 @@ struct ump_pool *dense_pool(size_t count, size_t stride, const char *backend, co
     /* The default reservation, as users have it, unless that may not be enough or not be had. */
     if (count * stride > (size_t)2 << 30 || !strcmp(backend, "managed"))
         config.max_nodes = count;
-    return filled(create_as_asked(&config), count);
+    return fill_pool(create_as_asked(&config), count);
 }
 
 struct ump_pool *open_pool(struct ump_pool_config config, size_t max_nodes)
@@ -136,7 +136,7 @@ struct ump_pool *open_pool(struct ump_pool_config config, size_t max_nodes)
 
 struct ump_pool *full_pool(struct ump_pool_config config, size_t count)
 {
-    return filled(open_pool(config, count), count);
+    return fill_pool(open_pool(config, count), count);
 }
 
 static struct zone *first_zone(struct zones *zones, enum ump_access access)

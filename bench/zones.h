@@ -15,6 +15,9 @@ static inline uint32_t first_energy(ump_ref ref)
     return ref % 1021;
 }
 
+struct motion expected_motion(ump_ref ref, struct history history);
+bool motion_is_right(const struct motion *motion, ump_ref ref, struct history history);
+
 /* Element i of an array is like the node with ref i + 1. A wrong zone ends the program. */
 void array_fill(void *array, size_t count, size_t stride);
 void array_check(const char *what, const void *array, size_t count, size_t stride,
@@ -36,6 +39,9 @@ struct ump_pool *dense_pool(size_t count, size_t stride, const char *backend, co
 /* On the back end of the GPU cases: an empty pool, and one with refs 1 to count. */
 struct ump_pool *open_pool(struct ump_pool_config config, size_t max_nodes);
 struct ump_pool *full_pool(struct ump_pool_config config, size_t count);
+
+/* Gives an empty pool refs 1 to count, and returns it. */
+struct ump_pool *fill_pool(struct ump_pool *pool, size_t count);
 
 struct zones zones_create(size_t count, size_t stride, const char *backend, const char *policy);
 struct ump_stats zones_stats(const struct zones *zones);

@@ -88,15 +88,15 @@ static void for_host(const struct ump_facts *facts, struct ump_plan *plan)
         .prefer = facts->prefer == UMP_PREFER_HOST ? UMP_PREFER_HOST : UMP_PREFER_ANYWHERE,
         .read_mostly = facts->read_mostly && !(facts->access & UMP_WRITE),
     };
-    if (!wants_all) {
-        plan->move = UMP_MOVE_CHUNKS;
-        plan->ahead = READ_AHEAD * facts->run_bytes;
-        plan->why = facts->run_bytes ? "the host is walking" : "the host may only glance";
-    } else if (facts->on_device || facts->touches) {
+    if (!facts->on_device) {
+        plan->why = "most of it never left";
+    } else if (wants_all) {
         plan->move = UMP_MOVE_ALL;
         plan->why = "the host wants it";
     } else {
-        plan->why = "most of it never left";
+        plan->move = UMP_MOVE_CHUNKS;
+        plan->ahead = READ_AHEAD * facts->run_bytes;
+        plan->why = facts->run_bytes ? "the host is walking" : "the host may only glance";
     }
 }
 

@@ -1,6 +1,6 @@
-/* Six patterns of use under every policy, and how near `auto` comes to the best fixed one. */
+/* Patterns of use under every policy, and how near `auto` comes to the best fixed one. */
 #include "bench/groups.h"
-#include "bench/zones.h"
+#include "bench/host_steps.h"
 
 #include <stdio.h>
 
@@ -14,6 +14,7 @@ struct trial {
     const char *policy;
     size_t count;
     struct zones zones;
+    struct host_steps steps;
     struct ump_pool *queries;
     size_t query_count;
     uint32_t lookups; /* rounds so far */
@@ -132,12 +133,18 @@ static double time_too_big(void *state)
     return zones_time_batch(&trial->zones);
 }
 
+static double time_steps(void *state)
+{
+    return host_steps_time(&((struct trial *)state)->steps);
+}
+
 static const struct pattern {
     const char *name;
     double (*run)(void *trial);
-    size_t nodes_per_query; /* 0 for no second pool */
-    bool fresh;             /* each sample makes its own pool */
-    bool limited;           /* the pool is 1.5 times the device limit */
+    size_t nodes_per_query;       /* 0 for no second pool */
+    bool fresh;                   /* each sample makes its own pool */
+    bool limited;                 /* the pool is 1.5 times the device limit */
+    const struct host_step *step; /* for time_steps */
 } patterns[] = {
     { .name = "host and GPU in turns", .run = time_turns },
     { .name = "long GPU phase", .run = time_phase },
@@ -145,6 +152,12 @@ static const struct pattern {
     { .name = "one pass", .run = time_pass, .fresh = true },
     { .name = "sparse touch", .run = time_touch, .nodes_per_query = TOUCH_SPACING },
     { .name = "1.5x device memory", .run = time_too_big, .limited = true },
+    { .name = "read one node", .run = time_steps, .step = &step_read },
+    { .name = "kept pointer", .run = time_steps, .step = &step_read_kept },
+    { .name = "append 100", .run = time_steps, .step = &step_append },
+    { .name = "replace 100", .run = time_steps, .step = &step_replace },
+    { .name = "walk in slot order", .run = time_steps, .step = &step_walk },
+    { .name = "walk at random", .run = time_steps, .step = &step_walk_shuffled },
 };
 
 /* Races `count` policies from `first` on, with all of their pools alive at once. */
@@ -156,18 +169,25 @@ static void race_policies(const struct pattern *pattern, size_t nodes, struct co
     for (size_t i = first; i < first + count; i++) {
         trials[i] = (struct trial){ .policy = policies[i], .count = nodes };
         row[i] = (struct contestant){ policies[i], pattern->run, .state = &trials[i] };
-        if (!pattern->fresh)
+        if (pattern->step)
+            trials[i].steps = host_steps_create(pattern->step, nodes, policies[i], true);
+        else if (!pattern->fresh)
             create_zones(&trials[i]);
         if (pattern->nodes_per_query) {
             trials[i].query_count = (nodes - 1) / pattern->nodes_per_query + 1;
             create_queries(&trials[i]);
         }
     }
-    race(row + first, count, pattern->fresh ? 1 : LEARNING_TURNS, settings.repeats);
+    if (pattern->step)
+        host_steps_race(pattern->step, row + first, count);
+    else
+        race(row + first, count, pattern->fresh ? 1 : LEARNING_TURNS, settings.repeats);
     for (size_t i = first; i < first + count; i++) {
         if (pattern->nodes_per_query)
             finish_queries(&trials[i]);
-        if (!pattern->fresh)
+        if (pattern->step)
+            host_steps_finish(&trials[i].steps);
+        else if (!pattern->fresh)
             zones_finish(&trials[i].zones);
         row[i].state = NULL;
     }
@@ -199,7 +219,9 @@ static void report_auto(const struct pattern *pattern, const struct contestant *
             best = &row[i];
     snprintf(name, sizeof name, "%s, auto against the best", pattern->name);
     report_times(name, settings.backend, &row[POLICIES - 1], best,
-                 AT_MOST(pattern->fresh ? 1.7 : 1.10));
+                 AT_MOST(pattern->fresh  ? 1.7
+                         : pattern->step ? 1.15
+                                         : 1.10));
 }
 
 void group_policies(void)

@@ -35,8 +35,8 @@ struct ump_stats {
     uint64_t hints_given;   /**< prefetch and advice calls */
     uint64_t hints_skipped; /**< those that the GPU does not support, or that failed */
     uint64_t plans_lowered, evictions;
-    double seconds_waited;       /**< by the host, for this pool's work */
-    uint64_t failed_allocations; /**< in kernels, as of the last wait */
+    double seconds_waited;                     /**< by the host, for this pool's work */
+    uint64_t failed_allocations;               /**< in kernels, as of the last wait */
     uint64_t blocks_to_device, blocks_to_host; /**< of nodes; see UMPOOL_BLOCK */
     uint64_t host_glances;  /**< ended host turns that took less than half of the blocks */
     uint64_t faults_served; /**< touches of closed blocks through kept pointers */

@@ -39,7 +39,7 @@ struct ump_facts {
     enum ump_access access;
     bool map;                        /**< the launch touches each node alone, so it can be split */
     bool sparse;                     /**< the launch says that it touches few nodes */
-    bool on_device;                  /**< the GPU has most of the current nodes */
+    bool on_device;                  /**< the GPU had most blocks, before the host's turn */
     bool read_mostly;                /**< the pool is read-mostly now */
     enum ump_prefer prefer;          /**< where it is preferred now */
     uint64_t bytes;                  /**< of the used range */

@@ -146,8 +146,9 @@ static inline void *ump_at_(struct ump_pool *pool, ump_ref ref, size_t size, uns
 {
     const struct ump_pool_head_ *head = (const struct ump_pool_head_ *)(void *)pool;
 
-    if (UMP_RARELY_(!ump_is_open_(__atomic_load_n(&head->open[access >> 1], __ATOMIC_ACQUIRE), ref) ||
-                    size > head->stride))
+    if (UMP_RARELY_(
+            !ump_is_open_(__atomic_load_n(&head->open[access >> 1], __ATOMIC_ACQUIRE), ref) ||
+            size > head->stride))
         return ump_at_slow_(pool, ref, size, access);
     return head->base + (size_t)ref * head->stride;
 }

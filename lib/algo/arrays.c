@@ -236,8 +236,10 @@ static ump_status start(struct move *move, struct ump_order *order, size_t count
     if (!status && !(status = refuse_overlap(move, ump_order_length(order))))
         status = track_gathered(move, order);
     for (size_t i = 0; !status && i < count; i++)
-        status = ump_task_uses_memory(&task, move->columns[i].array,
-                                      ump_order_length(order) * (size_t)move->transfer.column[i].width);
+        status =
+            ump_task_uses_memory(&task, move->columns[i].array,
+                                 ump_order_length(order) * (size_t)move->transfer.column[i].width,
+                                 move->scatters ? UMP_READ : UMP_READ_WRITE);
     if (!status && move->uses_cuda)
         status = follow_stream(move);
     if (!status && (move->uses_cuda || (device && !device->failure && ump_order_length(order))))

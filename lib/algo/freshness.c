@@ -12,7 +12,8 @@ struct doubts {
 static ump_status find_doubts(struct ump_order *order, struct doubts *doubts)
 {
     struct ump_pool *pool = order->lists.pool, *owners = order->lists.owners;
-    ump_status status = ump_open_if_guarded(order->lists.array, order->lists.count * sizeof(struct ump_list), UMP_READ);
+    ump_status status = ump_open_if_guarded(order->lists.array,
+                                            order->lists.count * sizeof(struct ump_list), UMP_READ);
     uint64_t owner_writes = 0;
 
     if (status)

@@ -164,7 +164,10 @@ static ump_status start(struct scan *scan)
     task.kernel = scan->built_in ? NULL : scan->op.kernel_;
     task.writes_heads = scan->to_owners;
     if (!status && scan->results)
-        status = ump_task_uses_memory(&task, scan->results, SIZE_MAX);
+        status = ump_task_uses_memory(
+            &task, scan->results,
+            scan->order->lists.owners ? SIZE_MAX : scan->order->lists.count * scan->op.size_,
+            UMP_READ_WRITE);
     return status ? status : (scan->results ? ump_task_run : ump_run_fresh)(&task, scan);
 }
 

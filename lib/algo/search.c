@@ -203,7 +203,7 @@ ump_status ump_histogram(struct ump_order *order, struct ump_field field, double
 
     h.counts = counts;
     if (!status)
-        status = ump_task_uses_memory(&task, counts, bins * sizeof *counts);
+        status = ump_task_uses_memory(&task, counts, bins * sizeof *counts, UMP_READ_WRITE);
     if (!status)
         status = ump_run_fresh(&task, &h);
     if (!status && outliers)

@@ -118,18 +118,21 @@ static void record_order(struct ump_work *work, bool succeeded)
     }
 }
 
-ump_status ump_task_uses_memory(struct ump_task *task, const void *memory, size_t bytes)
+ump_status ump_task_uses_memory(struct ump_task *task, const void *memory, size_t bytes,
+                                unsigned access)
 {
     for (unsigned i = 0; bytes && i < UMP_MAX_USES; i++)
         task->stays_on_cpu |= ump_pool_holds(task->uses.use[i].pool, memory);
     task->stays_on_cpu |= bytes && task->order && ump_pool_holds(task->order->lists.owners, memory);
-    return ump_open_if_guarded(memory, bytes, UMP_READ_WRITE);
+    return ump_open_if_guarded(memory, bytes, access);
 }
 
 ump_status ump_task_run(struct ump_task *task, void *data)
 {
     static const struct ump_work_steps steps = { size_order, lay_out, run, record_order };
     const enum ump_order_use order_use = task->algorithm->order_use;
+    const unsigned heads_access =
+        task->writes_heads || order_use == UMP_ORDER_RELINKS ? UMP_READ_WRITE : UMP_READ;
     struct ump_pool *owners = task->order ? task->order->lists.owners : NULL;
     struct ump_work *work = &task->work;
     struct ump_use *use = work->uses.use;
@@ -144,9 +147,7 @@ ump_status ump_task_run(struct ump_task *task, void *data)
                              "%s: the owners of its lists need one of the %d uses", work->name,
                              UMP_MAX_USES);
     if (owners)
-        use[task->owners_use] = (struct ump_use)UMP_USE(
-            owners,
-            task->writes_heads || order_use == UMP_ORDER_RELINKS ? UMP_READ_WRITE : UMP_READ);
+        use[task->owners_use] = (struct ump_use)UMP_USE(owners, heads_access);
     task->data = data;
     work->kernel = task->kernel;
     work->arguments = task->arguments;
@@ -156,7 +157,9 @@ ump_status ump_task_run(struct ump_task *task, void *data)
 
     const struct ump_lists *lists = task->order ? &task->order->lists : NULL;
     const ump_status status =
-        lists ? ump_task_uses_memory(task, lists->array, lists->count * sizeof *lists->array) : UMP_OK;
+        lists ? ump_task_uses_memory(task, lists->array, lists->count * sizeof *lists->array,
+                                     heads_access)
+              : UMP_OK;
 
     if (task->stays_on_cpu)
         work->placement = UMP_PLACE_ON_CPU;

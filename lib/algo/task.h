@@ -38,7 +38,7 @@ struct ump_task {
     bool changes_slots;      /* it writes the first pool's bitmap */
     bool writes_heads;       /* implied by UMP_ORDER_RELINKS */
     bool alters_links;       /* it may, unknown to the order */
-    bool stays_on_cpu; /* see ump_task_uses_memory */
+    bool stays_on_cpu;       /* see ump_task_uses_memory */
     const uint64_t *only_at; /* it runs only while the order has this count of rankings */
 
     /* For lay_out and run. In lay_out no pointer is good, but all sizes are. */
@@ -67,7 +67,8 @@ ump_status ump_task_run(struct ump_task *task, void *data);
  * Before running, names memory of the caller's that the task will use, since it may lie in a node.
  * A run on the GPU closes its pools, so a task whose memory is in one of those stays on the CPU.
  */
-ump_status ump_task_uses_memory(struct ump_task *task, const void *memory, size_t bytes);
+ump_status ump_task_uses_memory(struct ump_task *task, const void *memory, size_t bytes,
+                                unsigned access);
 
 /* For lay_out. */
 #define UMP_TAKE(task, type, count) \

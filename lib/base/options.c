@@ -56,7 +56,8 @@ static ump_status parse_block(struct ump_text text, void *field)
 {
     const uint64_t *bytes = field;
 
-    return verdict(!parse_size(text, field) && !(*bytes & (*bytes - 1)) && *bytes <= 1024 * UMP_MIB);
+    return verdict(!parse_size(text, field) && !(*bytes & (*bytes - 1)) &&
+                   *bytes <= 1024 * UMP_MIB);
 }
 
 static ump_status parse_index(struct ump_text text, void *field)

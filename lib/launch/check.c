@@ -93,9 +93,7 @@ static uint32_t slots_to_digest(const struct ump_work *work, unsigned use)
 {
     const struct ump_operand *operand = work->of_use[use];
 
-    return !(operand->access & UMP_WRITE) && !operand->map
-               ? operand->view.slots
-               : 0;
+    return !(operand->access & UMP_WRITE) && !operand->map ? operand->view.slots : 0;
 }
 
 static void run_over_read_only(struct ump_runner *runner, const struct ump_work *work,

@@ -62,7 +62,7 @@ struct ump_buffer {
     const char *role;           /* for the trace; NULL for the set's first buffer */
     bool guarded;
     struct ump_guard_entry *guard; /* once pages have been closed */
-    void *for_child;            /* during a fork, a copy of what the child does not inherit */
+    void *for_child;               /* during a fork, a copy of what the child does not inherit */
     size_t for_child_bytes;
 };
 
@@ -125,6 +125,7 @@ struct ump_buffer_set {
     struct ump_turn turn, past[UMP_TURNS];
     uint32_t past_turns;
     uint32_t touches;          /* times that the host has asked for more since the last launch */
+    bool was_on_device;        /* most of it, before the first of those */
     struct ump_byte_range run; /* what the latest of those were given, if one followed another */
     struct ump_timings *timings;
     uint64_t last_use; /* by the device's count of launches; 0 if it has never been there */

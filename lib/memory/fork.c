@@ -14,7 +14,7 @@ static bool is_on_host(struct ump_buffer_set *set)
     if (set->lost_by || set->cpu_holders || set->gpu_holders)
         return false;
     for (unsigned i = 0; i < set->buffers; i++)
-        if (!ump_buffer_is_on(set->buffer[i], UMP_SIDE_HOST) && 
+        if (!ump_buffer_is_on(set->buffer[i], UMP_SIDE_HOST) &&
             (i || !set->host_access || !set->backend->unified))
             return false;
     return !ump_hazards_pending(set, UMP_READ) && !ump_set_memory_is_gone(set);
@@ -28,7 +28,8 @@ static bool settle_readers(struct ump_buffer_set *set)
     if (!set->has_readers || ump_device_enter(set->device, &guard))
         return true;
 
-    const bool settled = !ump_hazards_collect_log(set) && !ump_transfer_to_host(set->buffer[0], ump_whole(set->buffer[0])) &&
+    const bool settled = !ump_hazards_collect_log(set) &&
+                         !ump_transfer_to_host(set->buffer[0], ump_whole(set->buffer[0])) &&
                          !ump_hazards_wait(set, UMP_WRITE);
 
     ump_device_leave(set->device, &guard);

@@ -65,9 +65,9 @@ ump_status ump_open_if_guarded(const void *address, size_t bytes, unsigned acces
 {
     struct ump_buffer *buffer = bytes ? buffer_at((uintptr_t)address) : NULL;
 
-    return buffer ? touch(buffer, access, (size_t)((const char *)address - buffer->region.host),
-                          bytes)
-                  : UMP_OK;
+    return buffer
+               ? touch(buffer, access, (size_t)((const char *)address - buffer->region.host), bytes)
+               : UMP_OK;
 }
 
 static void *run_server(void *unused)
@@ -89,7 +89,8 @@ static void *run_server(void *unused)
 
 static void tell(const struct ump_buffer *buffer, const char *problem)
 {
-    const char *parts[] = { "umpool: error: pool '", buffer->set->stats.name, "': ", problem, "\n" };
+    const char *parts[] = { "umpool: error: pool '", buffer->set->stats.name, "': ", problem,
+                            "\n" };
 
     for (size_t i = 0; i < UMP_COUNT(parts); i++)
         (void)!write(STDERR_FILENO, parts[i], strlen(parts[i]));
@@ -100,21 +101,35 @@ static bool this_thread_holds(const pthread_mutex_t *mutex)
     return __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED) == gettid();
 }
 
+/* The lock keeps the buffers from being destroyed. If it is taken, the caller asks again later. */
+static bool this_thread_holds_a_set(void)
+{
+    bool holds = false;
+
+    if (pthread_mutex_trylock(&lock))
+        return false;
+    for (struct ump_guard_entry *entry = entries; entry && !holds; entry = entry->next) {
+        const struct ump_buffer *buffer = entry->buffer;
+
+        holds = buffer && (this_thread_holds(&buffer->set->lock) ||
+                           this_thread_holds(&buffer->set->runtime->lock));
+    }
+    pthread_mutex_unlock(&lock);
+    return holds;
+}
+
 /* Why the server may never get to this thread's fault, or NULL. */
 static const char *find_deadlock(void)
 {
     void *frames[32];
 
-    for (struct ump_guard_entry *entry = entries; entry; entry = entry->next) {
-        const struct ump_buffer *buffer = entry->buffer;
-
-        if (buffer && (this_thread_holds(&buffer->set->lock) || this_thread_holds(&buffer->set->runtime->lock)))
-            return "one of its nodes was touched from inside umpool, such as by a log handler; "
-                   "pass a copy, and not a pointer into a node";
-    }
+    if (this_thread_holds_a_set())
+        return "one of its nodes was touched from inside umpool, such as by a log handler; pass a "
+               "copy, and not a pointer into a node";
     for (int i = driver_end ? backtrace(frames, UMP_COUNT(frames)) : 0; i-- > 0;)
         if ((uintptr_t)frames[i] >= driver_start && (uintptr_t)frames[i] < driver_end)
-            return "CUDA was given a pointer to a node that is on the GPU; call ump_host_range first";
+            return "CUDA was given a pointer to a node that is on the GPU; call ump_host_range "
+                   "first";
     return NULL;
 }
 
@@ -144,15 +159,17 @@ static bool wait_for_server(struct fault *fault)
     }
 }
 
-/* Where the machine does not tell, a write is assumed, which only costs an upload. */
+/* 0 for a jump into a node. Where the machine does not tell, a write only costs an upload. */
 static unsigned access_of(const ucontext_t *context)
 {
 #ifdef __x86_64__
-    if (!(context->uc_mcontext.gregs[REG_ERR] & 2))
-        return UMP_READ;
-#endif
+    const long long cause = context->uc_mcontext.gregs[REG_ERR];
+
+    return cause & 16 ? 0 : cause & 2 ? UMP_READ_WRITE : UMP_READ;
+#else
     (void)context;
     return UMP_READ_WRITE;
+#endif
 }
 
 /* An earlier handler that calls ours comes back with the same `info`, deeper in the stack. */
@@ -173,6 +190,10 @@ static void pass_on(int signal_number, siginfo_t *info, void *context)
     passing = info;
     passing_frame = frame;
     passed_to = count - (count > 0);
+    /* Its mask, as if the kernel had called it. Ours comes back when this handler returns. */
+    if (!(action.sa_flags & SA_NODEFER))
+        sigaddset(&action.sa_mask, signal_number);
+    pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
         /* A real fault happens again on return, and then ends the process at its own line. */
         if (info->si_code > 0 || action.sa_handler == SIG_DFL)
@@ -190,7 +211,7 @@ static void pass_on(int signal_number, siginfo_t *info, void *context)
 static void on_fault(int signal_number, siginfo_t *info, void *context);
 
 static const struct sigaction ours = { .sa_sigaction = on_fault,
-                                       .sa_flags = SA_SIGINFO | SA_ONSTACK };
+                                       .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER };
 
 static bool serve(struct ump_buffer *buffer, const char *address, unsigned access)
 {
@@ -218,7 +239,8 @@ static void on_fault(int signal_number, siginfo_t *info, void *context)
     }
 
     struct ump_buffer *buffer = info->si_code > 0 ? buffer_at((uintptr_t)info->si_addr) : NULL;
-    const bool served = buffer && serve(buffer, info->si_addr, access_of(context));
+    const bool served =
+        buffer && access_of(context) && serve(buffer, info->si_addr, access_of(context));
 
     errno = error;
     if (!served)
@@ -274,7 +296,8 @@ static bool install_handler(void)
         return false;
     if (now.sa_sigaction == on_fault)
         return true;
-    while (count < earlier_count && count < MOST_HANDLERS - 1 && earlier[count].sa_handler != now.sa_handler)
+    while (count < earlier_count && count < MOST_HANDLERS - 1 &&
+           earlier[count].sa_handler != now.sa_handler)
         count++;
     earlier[count] = now;
     earlier_count = count + 1;

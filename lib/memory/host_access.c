@@ -85,6 +85,8 @@ ump_status ump_buffer_acquire_host(struct ump_buffer *buffer, unsigned access,
 
 void ump_buffer_host_wrote(struct ump_buffer *buffer, struct ump_byte_range range)
 {
+    if (!range.bytes)
+        return;
     ump_residency_written(buffer, UMP_SIDE_HOST, range);
     ump_residency_protect(buffer);
 }
@@ -127,8 +129,8 @@ static int fetch_as_planned(void *context)
     struct ump_buffer *buffer = fetch->buffer;
     struct ump_buffer_set *set = buffer->set;
     const size_t block = ump_residency_block_bytes(buffer), offset = fetch->range.offset;
-    const struct ump_byte_range touched =
-        ump_range_between(offset - offset % block, ump_round_up(ump_range_end(fetch->range), block));
+    const struct ump_byte_range touched = ump_range_between(
+        offset - offset % block, ump_round_up(ump_range_end(fetch->range), block));
     struct ump_facts facts = { .event = UMP_EVENT_HOST,
                                .access = (enum ump_access)fetch->access,
                                .bytes = ump_residency_extent(buffer),
@@ -142,10 +144,13 @@ static int fetch_as_planned(void *context)
         buffer->region.backend->unified && !ump_region_is_exclusive(&buffer->region);
 
     fetch->range = planned_range(buffer, &plan, touched);
-    set->run = facts.run_bytes
-                   ? ump_range_between(ump_min(set->run.offset, fetch->range.offset),
-                                       ump_max(ump_range_end(set->run), ump_range_end(fetch->range)))
-                   : fetch->range;
+    /* New nodes cost nothing to fetch, so they start no run. */
+    if (touched.offset < facts.bytes)
+        set->run =
+            facts.run_bytes
+                ? ump_range_between(ump_min(set->run.offset, fetch->range.offset),
+                                    ump_max(ump_range_end(set->run), ump_range_end(fetch->range)))
+                : fetch->range;
     set->touches += set->touches < UINT32_MAX;
     ump_advise(buffer, plan.prefer, plan.read_mostly && !(fetch->access & UMP_WRITE));
     if (pages_follow && plan.move == UMP_MOVE_NOTHING)

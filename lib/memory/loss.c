@@ -11,7 +11,8 @@ void ump_set_declare_lost(struct ump_buffer_set *set, int error)
     struct ump_buffer *first = set->buffers ? set->buffer[0] : NULL;
 
     /* A pointer that the program has kept must not give old values. */
-    if (first && first->guarded && (error == UMP_CUDA_FORKED || (!set->lost_by && ump_guard_arm(first))))
+    if (first && first->guarded &&
+        (error == UMP_CUDA_FORKED || (!set->lost_by && ump_guard_arm(first))))
         ump_pages_protect(first->region.host, first->region.bytes, 0);
     if (!set->lost_by)
         set->lost_by = error;

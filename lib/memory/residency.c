@@ -76,7 +76,8 @@ static void apply(struct ump_residency *r, size_t first, size_t end, struct rule
             continue;
         r->count[from]--;
         r->count[to]++;
-        __atomic_store_n(&r->block[block], (uint8_t)((r->block[block] & ~STATE) | to), __ATOMIC_RELAXED);
+        __atomic_store_n(&r->block[block], (uint8_t)((r->block[block] & ~STATE) | to),
+                         __ATOMIC_RELAXED);
         widen(&r->unprotected, block, block + 1);
         if (to != DEVICE)
             widen(&r->away, block, block + 1);
@@ -201,7 +202,8 @@ bool ump_buffer_sees_writes(const struct ump_buffer *buffer, size_t bytes)
 {
     const struct ump_residency *r = &buffer->residency;
 
-    return !buffer->set->keeps_pointers || (buffer->guarded && !r->count[HOST] && bytes <= r->extent);
+    return !buffer->set->keeps_pointers ||
+           (buffer->guarded && !r->count[HOST] && bytes <= r->extent);
 }
 
 static bool lacks(const struct ump_buffer *buffer, enum ump_side side, size_t offset)
@@ -283,7 +285,8 @@ void ump_residency_launched(struct ump_buffer *buffer, const struct ump_route *r
 
         apply_to_all(buffer, (struct rule){ { to, to, to, to } });
     } else if (route->mode == UMP_MODE_PAGED) {
-        apply_to_all(buffer, (struct rule){ { both ? HOST : SCATTERED, both ? SHARED : DEVICE, DEVICE, SCATTERED } });
+        apply_to_all(buffer, (struct rule){ { both ? HOST : SCATTERED, both ? SHARED : DEVICE,
+                                              DEVICE, SCATTERED } });
     } else {
         const uint8_t to = both ? SHARED : DEVICE;
 

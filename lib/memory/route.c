@@ -42,7 +42,9 @@ struct ump_plan ump_ask_policy(struct ump_buffer_set *set, struct ump_facts *fac
     struct ump_plan plan = { 0 };
 
     if (buffer) {
-        facts->on_device = ump_residency_mostly_on_device(buffer);
+        if (facts->event == UMP_EVENT_LAUNCH || !set->touches)
+            set->was_on_device = ump_residency_mostly_on_device(buffer);
+        facts->on_device = set->was_on_device;
         facts->block_bytes = ump_residency_block_bytes(buffer);
         facts->read_mostly = buffer->region.read_mostly;
         facts->prefer = buffer->region.prefer;
@@ -358,6 +360,9 @@ void ump_buffer_release(struct ump_buffer *buffer, struct ump_route *route, bool
         pthread_mutex_unlock(&set->device->work);
     if (ran && !only_looks(buffer, &route->need))
         ump_residency_launched(buffer, route);
+    /* CUDA fills pages that are not locked with the CPU, so they stay open until it has. */
+    if (buffer->guarded && route->chunks_out && route->need.bytes > buffer->region.exposed)
+        ump_hazards_wait(set, UMP_WRITE);
     if (!route->need.in_place && !buffer->role)
         ump_residency_suspect(buffer, set->has_readers);
     ump_residency_protect(buffer);

@@ -71,7 +71,8 @@ static int fetch_through_staging(struct ump_buffer *buffer, struct ump_byte_rang
 
     if (!staging)
         return UMP_CUDA_NO_MEMORY;
-    ump_numa_bind(&set->runtime->platform.numa, staging, bytes, set->device->numa_node);
+    if (bytes >= UMP_BLOCK)
+        ump_numa_bind(&set->runtime->platform.numa, staging, bytes, set->device->numa_node);
 
     const int refusal = move_range(buffer, UMP_SIDE_HOST, run, staging);
     const int error = ump_hazards_wait(set, UMP_READ);

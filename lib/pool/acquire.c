@@ -81,7 +81,8 @@ ump_status ump_open_slots_for(struct ump_pool *pool, size_t count)
     if (!status)
         status = ump_acquire_slots(pool, few ? UMP_READ : UMP_READ_WRITE);
     if (!status && few) {
-        status = ump_buffer_acquire_host(&pool->bitmap, UMP_READ_WRITE, (struct ump_byte_range){ 0 });
+        status =
+            ump_buffer_acquire_host(&pool->bitmap, UMP_READ_WRITE, (struct ump_byte_range){ 0 });
         pool->slot_changes += (uint32_t)count;
         pool->recount = true;
         ump_pool_note_write(pool, true);

@@ -77,6 +77,13 @@ void ump_resume_(struct ump_pool *pool, struct ump_walk_ *walk, unsigned cell)
     struct ump_view view = view_of(pool);
 
     view.limit_[0] = pool->slots.max_nodes;
+    /* The inline test knows only one run of open nodes, and the body may have opened another. */
+    if (!pool->head.careful && !ump_walk_marked_(walk, 0, cell) &&
+        __atomic_load_n(&pool->head.open[0], __ATOMIC_ACQUIRE) &&
+        ump_slots_is_live(&pool->slots, walk->ref) &&
+        ump_buffer_is_lent(&pool->nodes, UMP_READ, ump_pool_range(pool, walk->ref, 1)) &&
+        ump_walk_undisturbed_(walk, pool->head.link))
+        return;
     /* Finding its place again may take the walk to any node. */
     if (read_all(pool)) {
         walk->next = UMP_NIL;

@@ -246,7 +246,8 @@ static ump_status copy_node(const char *call, struct ump_pool *pool, ump_ref ref
                              call, (size_t)pool->head.stride, element / 4);
 
     const struct ump_byte_range range = ump_pool_range(pool, ref, 1);
-    ump_status status = ump_open_if_guarded(in ? in : out, range.bytes, in ? UMP_READ : UMP_READ_WRITE);
+    ump_status status =
+        ump_open_if_guarded(in ? in : out, range.bytes, in ? UMP_READ : UMP_READ_WRITE);
 
     if (status)
         return status;

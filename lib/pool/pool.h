@@ -38,11 +38,11 @@ struct ump_pool {
     /* Under memory.lock */
     struct ump_buffer_set memory;
     struct ump_buffer nodes, bitmap, free_list;
-    uint32_t used;      /* slots, as of the last launch */
-    bool slots_in_flux; /* a kernel may have changed the bitmap, so `used` is only a bound */
-    bool recount;       /* the host may have changed it since */
+    uint32_t used;         /* slots, as of the last launch */
+    bool slots_in_flux;    /* a kernel may have changed the bitmap, so `used` is only a bound */
+    bool recount;          /* the host may have changed it since */
     uint32_t slot_changes; /* that it has made one by one since */
-    bool to_report;     /* its kernels may have left errors for ump_wait */
+    bool to_report;        /* its kernels may have left errors for ump_wait */
     struct ump_view device_view; /* of the last GPU launch */
 
     uint64_t writes;      /* grows whenever nodes or slots may be about to change */

@@ -1,6 +1,8 @@
 /* An algorithm sees the lists as they are, whoever changed them since the order was made. */
 #include "tests/launch/mistakes.h"
 
+#include <string.h>
+
 #define NODES 300
 #define ALL (NODES * (NODES + 1) / 2)
 
@@ -63,10 +65,13 @@ static void check_map(struct scene *s, ump_status (*cut)(struct ump_pool *, stru
 {
     assert_ok(cut(s->pool, (struct shortcut){ 0 }));
 
-    const uint64_t launches = stats_of(s->pool).launches;
+    const struct ump_stats before = stats_of(s->pool);
+    /* Only closed pages show that no kept pointer has written a link. */
+    const bool must_compare = strcmp(before.backend, "mirror") || !before.on_device;
 
     assert_int_equal(total(s), ALL);
-    assert_int_equal(stats_of(s->pool).launches, launches + 1); /* no check, and no ranking */
+    assert_int_equal(stats_of(s->pool).launches,
+                     before.launches + 1 + must_compare); /* no ranking */
     assert_ok(cut(s->pool, (struct shortcut){ 99, 101 }));
     assert_ok(cut(s->pool, (struct shortcut){ 0 }));
     assert_int_equal(total(s), ALL - 100);

@@ -116,7 +116,8 @@ static bool by_dma(char *to, const char *from, size_t bytes)
     if (memory < 0)
         return false;
 
-    const ssize_t done = writes ? pwrite(memory, from, bytes, (off_t)to) : pread(memory, to, bytes, (off_t)from);
+    const ssize_t done =
+        writes ? pwrite(memory, from, bytes, (off_t)to) : pread(memory, to, bytes, (off_t)from);
 
     close(memory);
     return done == (ssize_t)bytes;

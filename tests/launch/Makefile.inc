@@ -8,7 +8,7 @@ conformance_sources = $(conformance_runner) tests/pointers/queue_model.c tests/l
 	tests/launch/growth.h tests/launch/linked.h tests/launch/losses.c tests/launch/maps.c \
 	tests/launch/mistakes.c tests/launch/mistakes.h tests/launch/queues.c tests/launch/sums.c \
 	tests/launch/teams.c tests/launch/teams.h tests/launch/threads.c tests/launch/traffic.c \
-	tests/launch/turns.c tests/launch/walks.c
+	tests/launch/kept.c tests/launch/turns.c tests/launch/walks.c
 conformance_kernels = tests/launch/growth_kernels.c tests/launch/linked_kernels.c \
 	tests/launch/mistakes_kernels.c tests/launch/queues_kernels.c tests/launch/shapes_kernels.c \
 	tests/launch/teams_kernels.c

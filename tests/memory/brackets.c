@@ -44,6 +44,8 @@ static void write_in_order(struct ump_pool *pool)
 
 CASE(writers_run_in_the_order_made)
 {
+    keeps_no_pointers = true;
+
     under_each_policy(write_in_order);
 }
 

@@ -1,11 +1,14 @@
 /* The pools that the tests use, and what the host and a user's own kernels do to them. */
 #include "rig.h"
 
+bool keeps_no_pointers;
+
 struct ump_pool *open_empty(const char *name, const char *policy, size_t bytes)
 {
     struct ump_pool_config config = UMP_POOL_CONFIG(struct cell, next);
 
     config.policy = policy;
+    config.no_kept_pointers = keeps_no_pointers;
     config.max_nodes = bytes / sizeof(struct cell) - 1;
     return pool_open(config, name);
 }

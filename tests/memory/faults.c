@@ -34,6 +34,8 @@ static void assert_lost(struct ump_pool *pool)
 
 CASE(a_fault_loses_what_was_written_or_only_on_the_gpu)
 {
+    keeps_no_pointers = true;
+
     struct ump_pool *written = open_cells("written", "prefetch", MIB);
     struct ump_pool *read = open_cells("read", "prefetch", MIB);
     struct ump_pool *table = open_cells("table", "read-mostly", MIB);
@@ -66,6 +68,8 @@ CASE(a_fault_loses_what_was_written_or_only_on_the_gpu)
 
 CASE(a_fault_is_found_by_asking_for_a_pointer)
 {
+    keeps_no_pointers = true;
+
     const struct dbl_config machine = rig_machine();
 
     for (size_t i = 0; ump_policy_name(i); i++) {
@@ -82,8 +86,30 @@ CASE(a_fault_is_found_by_asking_for_a_pointer)
     }
 }
 
+CASE(a_fault_is_reported_by_the_launch_that_waits_for_it_or_by_the_next_call)
+{
+    const struct dbl_config machine = rig_machine();
+
+    for (size_t i = 0; ump_policy_name(i); i++) {
+        rig_restart(&machine);
+
+        struct ump_pool *pool = open_cells("cells", ump_policy_name(i), 4 * MIB);
+
+        rig_expect_wreck();
+        dbl_fault_kernel(1);
+
+        const ump_status status = add(pool, 1);
+
+        assert_status(status, dbl_counters().kernels || status ? UMP_ERR_LOST : UMP_OK);
+        assert_lost(pool);
+        assert_status(ump_wait(), UMP_ERR_LOST);
+    }
+}
+
 CASE(a_fault_in_a_middle_chunk_loses_the_pool)
 {
+    keeps_no_pointers = true;
+
     static const char *const limits[] = { NULL, "6M" };
     const struct dbl_config machine = rig_machine();
 
@@ -105,6 +131,8 @@ CASE(a_fault_in_a_middle_chunk_loses_the_pool)
 
 CASE(a_fault_in_a_stream_that_only_reads_loses_nothing)
 {
+    keeps_no_pointers = true;
+
     struct ump_pool *pool = open_cells("cells", "stream", 8 * MIB);
 
     rig_expect_wreck();
@@ -277,6 +305,8 @@ CASE(the_host_reads_exclusive_memory_only_after_a_bracket_that_reads_it)
 
 CASE(a_pool_whose_work_cannot_be_awaited_is_not_freed_under_it)
 {
+    keeps_no_pointers = true;
+
     struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
 
     assert_ok(add(pool, 1));
@@ -315,6 +345,8 @@ CASE_FILE("faults",
           ONLY_IF(on_mirror_or_managed, a_refused_launch_loses_nothing),
           ONLY_IF(on_mirror_or_managed, a_refused_middle_chunk_is_tried_again),
           ONLY_IF(on_mirror_or_managed, a_middle_chunk_that_is_refused_twice_loses_only_its_pool),
+          ONLY_IF(on_mirror_or_managed,
+                  a_fault_is_reported_by_the_launch_that_waits_for_it_or_by_the_next_call),
           ONLY_IF(on_mirror, refused_page_locking_costs_only_speed),
           ONLY_IF(on_mirror, a_pool_that_can_be_neither_held_nor_mapped_is_intact),
           ONLY_IF(on_managed, a_failed_hint_is_counted_and_tried_again),

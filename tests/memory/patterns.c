@@ -72,6 +72,7 @@ static const struct pattern {
  *
  *   k     the kernel, over the whole pool
  *   D, H  prefetch the used range to the device, or to the host
+ *   B     prefetch to the device only the blocks that the host has touched
  *   I     for each chunk: prefetch it to the device, and run the kernel on it
  *   S     the same, and prefetch it back
  *   P, p  prefer the device for the whole reservation, or revoke that
@@ -124,11 +125,11 @@ static const struct row {
     { &pass, "stream", "I", FITS, 0, 0, 0, 0 },
     { &pass, "auto", "RDk", FITS, 0, 0, 0, 0 },
 
-    /* Both sides touch the same four pages. A second prefetch finds all the others in place. */
+    /* Both sides touch the same four pages. */
     { &sparse, "demand", "k k", 2 * POKED, 2 * POKED, 2 * POKED, 2 * POKED, 0 },
     { &sparse, "prefetch", "DkH DkH", 2 * FITS, 2 * FITS, 0, 0, 0 },
-    { &sparse, "resident", "PDk Dk", FITS + POKED, 2 * POKED, 0, 2 * POKED, 0 },
-    { &sparse, "read-mostly", "Dk Dk", FITS + POKED, 2 * POKED, 0, 2 * POKED, 0 },
+    { &sparse, "resident", "PDk Bk", FITS + POKED, 2 * POKED, 0, 2 * POKED, 0 },
+    { &sparse, "read-mostly", "Dk Bk", FITS + POKED, 2 * POKED, 0, 2 * POKED, 0 },
     { &sparse, "zero-copy", "Zk k", 0, 0, 0, 0, 0 },
     { &sparse, "stream", "DkH DkH", 2 * FITS, 2 * FITS, 0, 0, 0 },
     { &sparse, "auto", "k k", 2 * POKED, 2 * POKED, 2 * POKED, 2 * POKED, 0 },
@@ -155,6 +156,10 @@ static void spell_letter(FILE *out, char letter, const struct pattern *pattern)
     case 'D':
     case 'H':
         fprintf(out, "prefetch %s 0+%zu\n", letter == 'D' ? "device0" : "host", used);
+        break;
+    case 'B':
+        for (size_t at = 0; at < used; at += MIB)
+            fprintf(out, "prefetch device0 %zu+%zu\n", at, PAGE);
         break;
     case 'I':
     case 'S':

@@ -80,7 +80,7 @@ CASE(without_concurrent_access_no_hint_is_given)
 
         assert_ok(add(pool, 1));
         assert_int_equal(stats_of(pool).hints_given, 0);
-        assert_int_equal(stats_of(pool).hints_skipped, 2); /* the preference and the prefetch */
+        assert_int_equal(stats_of(pool).hints_skipped, 3); /* the preference, and both moves */
         assert_int_equal(count_calls("prefetch") + count_calls("advise"), 0);
         assert_int_equal(count_messages("error: ") + count_messages("warn: "), 0);
     }

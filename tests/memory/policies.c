@@ -10,6 +10,7 @@
 #define READS .access = UMP_READ
 #define WRITES .access = UMP_READ_WRITE
 #define HOST .event = UMP_EVENT_HOST
+#define ALL_OF_IT .asked_bytes = 8 * MIB
 #define MAP .map = true
 #define FITS .bytes = 8 * MIB, .room = 64 * MIB
 #define TOO_BIG .bytes = 64 * MIB + 1, .room = 64 * MIB
@@ -111,11 +112,25 @@ static const struct row automatic[] = {
     { { WRITES, MAP, FITS, .turn.launches = 16 }, "all, device", "resident" },
 
     /* The host fetches what was sent, and keeps only the advice that still helps. */
-    { { HOST, READS, FITS, .on_device = true, .prefer = UMP_PREFER_DEVICE }, "all", "" },
+    { { HOST, READS, FITS, ALL_OF_IT, .on_device = true, .prefer = UMP_PREFER_DEVICE }, "all", "" },
     { { HOST, READS, FITS }, "nothing", "" },
     { { HOST, WRITES, TOO_BIG, .prefer = UMP_PREFER_HOST }, "nothing, host", "" },
-    { { HOST, READS, FITS, .on_device = true, .read_mostly = true }, "all, read-mostly", "" },
-    { { HOST, WRITES, FITS, .on_device = true, .read_mostly = true }, "all", "" },
+    { { HOST, READS, FITS, ALL_OF_IT, .on_device = true, .read_mostly = true },
+      "all, read-mostly",
+      "" },
+    { { HOST, WRITES, FITS, ALL_OF_IT, .on_device = true, .read_mostly = true }, "all", "" },
+
+    /* It fetches blocks until they have cost half of the whole: each counts as 800 KiB. */
+    { { HOST, READS, FITS, .on_device = true }, "chunks", "" },
+    { { HOST, READS, FITS, .on_device = true, .touches = 4 }, "chunks", "" },
+    { { HOST, READS, FITS, .on_device = true, .touches = 5 }, "all", "" },
+    { { HOST, READS, FITS, .on_device = true, .run_bytes = 65536 }, "chunks, ahead", "" },
+    { { HOST, READS, .bytes = MIB, .room = MIB, .on_device = true }, "all", "" },
+
+    /* Nothing is sent home ahead of a host that only glances. */
+    { { WRITES, MAP, FITS, .past_turns = 1, .past = { { 1, true, true, true } } },
+      "all",
+      "prefetch" },
 };
 
 struct table {
@@ -130,9 +145,9 @@ static void describe(const struct ump_plan *plan, char *text, size_t size)
     static const char *const moves[] = { "nothing", "all", "chunks" };
     static const char *const places[] = { "", ", device", ", host" };
 
-    snprintf(text, size, "%s%s%s%s%s", moves[plan->move], places[plan->prefer],
+    snprintf(text, size, "%s%s%s%s%s%s", moves[plan->move], places[plan->prefer],
              plan->read_mostly ? ", read-mostly" : "", plan->write_back ? ", write back" : "",
-             plan->keep ? ", keep" : "");
+             plan->keep ? ", keep" : "", plan->ahead ? ", ahead" : "");
 }
 
 CASE(check_table)

@@ -61,6 +61,7 @@ static void run_one(const struct test_case *test_case, const struct setting *set
     const struct dbl_config machine = rig_machine();
 
     running = setting;
+    keeps_no_pointers = false;
     begin(&machine);
     test_case->run(setting);
     end();

@@ -7,6 +7,8 @@
 #include "tests/support/fixture.h"
 #include "tests/support/messages.h"
 
+#include <stdio.h>
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
@@ -26,6 +28,9 @@ void rig_restart(const struct dbl_config *machine);
 
 /* The GPU is to fail, after which nothing on it can be released. */
 void rig_expect_wreck(void);
+
+/* For the pools that this test opens from now on: their config says so, and no launch waits. */
+extern bool keeps_no_pointers;
 
 /* An empty pool whose slots take `bytes`. `policy` may be NULL. */
 struct ump_pool *open_empty(const char *name, const char *policy, size_t bytes);
@@ -54,5 +59,13 @@ size_t count_calls(const char *part);
 
 /* Waits, then zeroes the double's counters and clears its log. */
 void start_counting(void);
+
+/* Returns the status as a shell gives it, and leaves the child's stderr in `output`. */
+int run_child(void (*run)(void));
+void read_output(FILE *file);
+extern char output[64 * KIB];
+
+#define assert_printed(text, times) \
+    require(count_in(output, text) == (times), "not %d of '%s' in: %s", times, text, output)
 
 #define assert_cuda(call) assert_int_equal(call, cudaSuccess)

@@ -15,6 +15,8 @@ static ump_status load(struct ump_pool *pool)
 
 CASE(a_saved_pool_outlives_a_fault)
 {
+    keeps_no_pointers = true;
+
     const struct dbl_config machine = rig_machine();
     struct ump_pool *pool = open_cells("cells", "prefetch", MIB);
     struct ump_bracket bracket;

@@ -2,61 +2,11 @@
 #include "rig.h"
 
 #include <jansson.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define HOSTILE "a\"b\\c\n\t\033[2J},{%s\xc3\xa9"
-
-static char output[64 * KIB];
-
-static void read_output(FILE *file)
-{
-    size_t length = 0;
-
-    rewind(file);
-    /* LeakSanitizer remarks on the parent's threads, which a child does not have. */
-    while (length < sizeof output - 1 &&
-           fgets(output + length, (int)(sizeof output - length), file))
-        if (!strstr(output + length, "was not suspended"))
-            length += strlen(output + length);
-    require(length < sizeof output - 1, "too much output");
-    output[length] = '\0';
-    fclose(file);
-}
-
-/* Returns the status as a shell gives it, and leaves the child's stderr in `output`. */
-static int run_child(void (*run)(void))
-{
-    if (UNDER_TSAN)
-        skip(); /* in a child, it keeps page faults from the double */
-
-    FILE *errors = tmpfile();
-    int status;
-
-    require(errors, "no temporary file");
-    fflush(NULL);
-
-    pid_t child = fork();
-
-    if (!child) {
-        set_option("CMOCKA_TEST_ABORT", "1");
-        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-        dup2(fileno(errors), STDERR_FILENO);
-        signal(SIGSEGV, SIG_DFL);
-        run();
-        exit(0);
-    }
-    assert_int_equal(waitpid(child, &status, 0), child);
-    read_output(errors);
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-#define assert_printed(text, times) \
-    require(count_in(output, text) == (times), "not %d of '%s' in: %s", times, text, output)
 
 /* One pool is destroyed, and the others are still there at exit. */
 static void use_three_pools(void)
@@ -102,7 +52,7 @@ CASE(the_statistics_are_printed_at_exit)
     assert_string_equal(words[6], "0");
 
     assert_printed("advice: ", 1);
-    assert_printed("advice: it came home after nearly every launch", 1);
+    assert_printed("advice: the host walked it after nearly every launch", 1);
     assert_true(strstr(output, "advice: ") < strstr(output, "\ncalm "));
 }
 
@@ -126,6 +76,32 @@ CASE(each_kind_of_waste_gets_its_advice)
     assert_printed("advice: it was streamed at every launch", 1);
     assert_printed("advice: it was evicted again and again", 2);
     assert_printed("advice: ", 4);
+}
+
+static void glance_in_two_ways(void)
+{
+    struct ump_pool *kept = open_cells("kept", NULL, 8 * MIB);
+    struct ump_pool *spread = open_cells("spread", "resident", 8 * MIB);
+    const volatile struct cell *cell = UMP_AT(struct cell, kept, 1);
+
+    for (uint32_t step = 1; step <= 6; step++) {
+        assert_ok(add(kept, 1));
+        assert_int_equal(cell->value, 1 + step);
+        assert_ok(add(spread, 1));
+        for (ump_ref ref = 1; ref < 40 * 512; ref += 512)
+            assert_int_equal(UMP_AT(const struct cell, spread, ref)->value, ref + step);
+    }
+    assert_ok(add(spread, 1));
+    assert_ok(add(kept, 1));
+}
+
+CASE(glances_get_their_advice)
+{
+    set_option("UMPOOL_STATS", "1");
+    assert_int_equal(run_child(glance_in_two_ways), 0);
+    assert_printed("blocks: 128 to device, 6 to host; 6 glances, 6 faults served", 1);
+    assert_printed("advice: the host reached it through kept pointers", 1);
+    assert_printed("advice: the host touched nodes scattered over many blocks", 1);
 }
 
 /* How many members, at any depth, have that key and that string. */
@@ -185,30 +161,13 @@ CASE(a_trace_that_cannot_be_written_is_refused)
     assert_int_equal(count_messages("UMPOOL_TRACE: cannot write '/dev/null/trace.json'"), 1);
 }
 
-static void use_a_stale_pointer(void)
-{
-    struct ump_pool *pool = open_cells("cells", NULL, MIB);
-    const volatile struct cell *stale = UMP_AT(struct cell, pool, 77);
-
-    assert_ok(add(pool, 1));
-    (void)stale->value;
-}
-
-static void write_through_const(void)
-{
-    struct ump_pool *pool = open_cells("cells", NULL, MIB);
-
-    assert_ok(add(pool, 1));
-    ((volatile struct cell *)UMP_AT(const struct cell, pool, 78))->value = 0;
-}
-
 static void keep_the_rules(void)
 {
     use_three_pools();
     stream_a_hostile_name();
 }
 
-static void check_names_bad_pointers(void)
+static void check_names_leaks(void)
 {
     set_option("UMPOOL_CHECK", "1");
     assert_int_equal(run_child(keep_the_rules), 0);
@@ -216,27 +175,23 @@ static void check_names_bad_pointers(void)
     assert_printed("\033", 0);
     assert_printed("leak: pool 'calm' was never destroyed: 4095 nodes", 1);
     assert_printed("leak: pool 'restless'", 0);
-    assert_int_equal(run_child(use_a_stale_pointer), 128 + SIGSEGV);
-    assert_printed("pool 'cells', ref 77: a stale pointer, which UMP_AT must give again after add",
-                   1);
-    assert_int_equal(run_child(write_through_const), 128 + SIGSEGV);
-    assert_printed("pool 'cells', ref 78: written through a pointer that is const", 1);
 }
 
-CASE(check_names_bad_pointers_with_a_gpu)
+CASE(check_names_leaks_with_a_gpu)
 {
-    check_names_bad_pointers();
+    check_names_leaks();
     assert_string_equal(stats_of(open_empty("cells", NULL, MIB)).backend, "mirror");
 }
 
-CASE(check_names_bad_pointers_without_a_gpu)
+CASE(check_names_leaks_without_a_gpu)
 {
-    check_names_bad_pointers();
+    check_names_leaks();
 }
 
 CASE_FILE("seeing", ONLY_IF(on_mirror_or_managed, the_statistics_are_printed_at_exit),
           ONLY_IF(on_mirror_or_managed, each_kind_of_waste_gets_its_advice),
           ONLY_IF(on_mirror_or_managed, the_trace_is_json_whatever_a_pool_is_called),
+          ONLY_IF(on_mirror, glances_get_their_advice),
           ONLY_IF(on_auto, a_trace_that_cannot_be_written_is_refused),
-          ONLY_IF(on_auto, check_names_bad_pointers_with_a_gpu),
-          ONLY_IF(on_host, check_names_bad_pointers_without_a_gpu))
+          ONLY_IF(on_auto, check_names_leaks_with_a_gpu),
+          ONLY_IF(on_host, check_names_leaks_without_a_gpu))

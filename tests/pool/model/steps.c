@@ -31,13 +31,20 @@ static void compare(struct side *side, ump_ref ref, const struct bead *bead)
             (int)(side - side->world->side));
 }
 
-/* Through a pointer, or without bringing the pool home. */
+static struct bead *kept_pointer(const struct side *side, ump_ref ref)
+{
+    return side->first + (ref - 1);
+}
+
+/* Through a new pointer or a kept one, or without bringing the block home. */
 static void store(struct side *side, ump_ref ref)
 {
     const struct bead bead = plain_bead(&side->plain, ref);
 
     if (below(side, 2))
         *UMP_AT(struct bead, side->pool, ref) = bead;
+    else if (below(side, 2))
+        *kept_pointer(side, ref) = bead;
     else
         assert_ok(ump_node_write(side->pool, ref, &bead));
 }
@@ -48,6 +55,8 @@ static void read_node(struct side *side, ump_ref ref)
 
     if (below(side, 2)) {
         compare(side, ref, UMP_AT(const struct bead, side->pool, ref));
+    } else if (below(side, 2)) {
+        compare(side, ref, kept_pointer(side, ref));
     } else {
         assert_ok(ump_node_read(side->pool, ref, &bead));
         compare(side, ref, &bead);
@@ -345,6 +354,7 @@ static void open_pool(struct side *side, const char *backend)
     config.max_nodes = CAPACITY;
     config.backend = backend;
     side->pool = pool_open(config, NULL);
+    side->first = ump_host_range(side->pool, 1, CAPACITY, UMP_READ_WRITE);
     assert_string_equal(stats_of(side->pool).backend, backend);
 }
 
@@ -390,6 +400,7 @@ void world_open(struct world *world, const struct setting *setting)
     set_option("UMPOOL_BACKEND", NULL);
     /* A stream takes several chunks, and under the limit two full pools do not fit together. */
     set_option("UMPOOL_CHUNK", "8K");
+    set_option("UMPOOL_BLOCK", "4K"); /* so that most touches take part of a pool */
     set_option("UMPOOL_DEVICE_LIMIT", setting->limited ? "40K" : NULL);
     for (int i = 0; i < 2; i++) {
         world->side[i].world = world;

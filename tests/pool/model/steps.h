@@ -6,6 +6,7 @@
 
 struct side {
     struct ump_pool *pool;
+    struct bead *first; /* a pointer to slot 1, kept for as long as the pool */
     struct ump_list lists[LISTS];
     struct plain plain, saved;
     struct side *other;
