@@ -40,7 +40,7 @@ static void append(struct host_steps *s)
     s->zones.count += FEW_NODES;
 }
 
-/* The new node gets the slot that was just freed, and so its place in the list. */
+/* The pool is full, so the new node gets the freed slot, and with it the place in the list. */
 static void replace(struct host_steps *s)
 {
     for (int i = 0; i < FEW_NODES; i++) {
@@ -100,7 +100,8 @@ struct host_steps host_steps_create(const struct host_step *step, size_t count, 
 
     config.policy = policy;
     config.no_kept_pointers = !keeps_pointers;
-    s.zones.pool = fill_pool(open_pool(config, count + appended), count);
+    s.zones.pool =
+        fill_pool(open_pool(config, step == &step_append ? count + appended : count), count);
     s.kept = first = ump_host_range(s.zones.pool, 1, count, UMP_READ_WRITE);
     if (!first)
         fail("%s", ump_last_message());

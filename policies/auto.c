@@ -8,10 +8,17 @@
 #define STREAM_FROM_BYTES ((uint64_t)4 << 20)
 
 /* Fetching one block takes about as long as moving this many bytes in one piece. */
-#define TOUCH_BYTES ((uint64_t)800 << 10)
+#define TOUCH_BYTES ((uint64_t)600 << 10)
 
 /* Each fetch of a walk in slot order is this many times all those before it. */
 #define READ_AHEAD 8
+
+/*
+ * Opening one block splits its huge page for good, which slows every later walk in random order by
+ * a sixth. So after this many links, a walk takes whole huge pages.
+ */
+#define LONG_WALK_LINKS 8
+#define LONG_WALK_AHEAD ((uint64_t)1 << 20)
 
 #define LONG_PHASE_LAUNCHES 16
 
@@ -78,10 +85,10 @@ static void stream_or_map(const char *why, bool may_map, const struct ump_facts 
         follow(ump_policy_stream, why, facts, plan);
 }
 
-/* Fetches blocks until they have cost half of what the whole pool would, and then the rest. */
+/* Fetches blocks until they have cost what the whole pool would, and then the rest. */
 static void for_host(const struct ump_facts *facts, struct ump_plan *plan)
 {
-    const bool wants_all = 2 * (facts->touches + (uint64_t)1) * TOUCH_BYTES >= facts->bytes ||
+    const bool wants_all = (facts->touches + (uint64_t)2) * TOUCH_BYTES >= facts->bytes ||
                            facts->asked_bytes >= facts->bytes;
 
     *plan = (struct ump_plan){
@@ -95,8 +102,10 @@ static void for_host(const struct ump_facts *facts, struct ump_plan *plan)
         plan->why = "the host wants it";
     } else {
         plan->move = UMP_MOVE_CHUNKS;
-        plan->ahead = READ_AHEAD * facts->run_bytes;
-        plan->why = facts->run_bytes ? "the host is walking" : "the host may only glance";
+        plan->ahead = facts->run_bytes                           ? READ_AHEAD * facts->run_bytes
+                      : facts->links_followed >= LONG_WALK_LINKS ? LONG_WALK_AHEAD
+                                                                 : 0;
+        plan->why = plan->ahead ? "the host is walking" : "the host may only glance";
     }
 }
 

@@ -65,10 +65,11 @@ struct ump_facts {
 
     /** A pool's host event comes each time that the host asks for a block that it has not got. */
     uint64_t block_bytes;
-    uint64_t asked_bytes;   /**< the blocks that it asks for now, which it gets whatever the plan */
-    uint32_t touches;       /**< earlier host events since the last launch */
-    uint64_t touched_bytes; /**< what those were given */
-    uint64_t run_bytes;     /**< of the run of such blocks that this touch continues, or 0 */
+    uint64_t asked_bytes; /**< the blocks that it asks for now, which it gets whatever the plan */
+    uint32_t touches;     /**< earlier host events since the last launch */
+    uint32_t links_followed; /**< touches of the node that the one before links to */
+    uint64_t touched_bytes;  /**< what those were given */
+    uint64_t run_bytes;      /**< of the run of such blocks that this touch continues, or 0 */
 };
 
 /** A plan that cannot be met is lowered to one that can, and the statistics count that. */
@@ -80,7 +81,9 @@ struct ump_plan {
     bool keep;        /**< chunks: leave them on the GPU too */
     const char *like; /**< optional: the policy that this plan is taken from; a literal */
     const char *why;  /**< for the statistics and the log; a literal */
-    uint64_t ahead;   /**< chunks, at a host event: bytes to fetch beyond those asked for */
+    /** Chunks, at a host event: bytes to fetch beyond those asked for. From 1 MiB, the range is
+     * widened to whole huge pages. */
+    uint64_t ahead;
 };
 
 /** *plan arrives zeroed, which means: move nothing and give no advice. It must not call umpool. */

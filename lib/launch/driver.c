@@ -283,9 +283,8 @@ static ump_status conclude(struct ump_work *work)
 
     UMP_EACH_OPERAND (work, operand) {
         struct ump_pool *pool = operand->pool;
-        int error = work->runner.on_gpu && !operand->in_place
-                        ? ump_buffer_secure(&pool->nodes, &operand->nodes, work->lends)
-                        : 0;
+        int error =
+            work->runner.on_gpu ? ump_buffer_secure(&pool->nodes, &operand->nodes, work->lends) : 0;
 
         if (!error && checks && work->runner.on_gpu)
             error = ump_hazards_wait(&pool->memory, UMP_WRITE);

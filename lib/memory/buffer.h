@@ -111,6 +111,7 @@ struct ump_buffer_set {
     unsigned gpu_holders, cpu_holders;
     bool held_for_writing;
     unsigned host_access;          /* the program's, to the first buffer; a launch clears it */
+    uint32_t links_followed;       /* for the policy; a launch clears it too */
     struct ump_access_log_ logged; /* what finished kernels put in gpu_log, for the owner to take */
 
     /* The rest is this layer's own. */

@@ -306,11 +306,14 @@ static bool install_handler(void)
 
 static bool add_entry(struct ump_buffer *buffer)
 {
+    static struct ump_guard_entry first_entries[64];
+    static size_t taken;
     struct ump_guard_entry *entry = spare_entries;
 
     if (entry) {
         spare_entries = entry->next_spare;
-    } else if ((entry = calloc(1, sizeof *entry))) {
+    } else if ((entry = taken < UMP_COUNT(first_entries) ? &first_entries[taken++]
+                                                         : calloc(1, sizeof *entry))) {
         entry->next = entries;
         entries = entry;
     } else {

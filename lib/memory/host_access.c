@@ -25,7 +25,7 @@ ump_status ump_set_collect_log(struct ump_buffer_set *set)
 static int fetch_range(void *context)
 {
     const struct fetch *fetch = context;
-    const int error = ump_transfer_to_host(fetch->buffer, fetch->range);
+    const int error = ump_fetch(fetch->buffer, fetch->range);
 
     return error ? error : ump_hazards_wait(fetch->buffer->set, fetch->access);
 }
@@ -83,14 +83,6 @@ ump_status ump_buffer_acquire_host(struct ump_buffer *buffer, unsigned access,
     return status || ump_residency_protect(buffer) ? status : fail_to_open(set);
 }
 
-void ump_buffer_host_wrote(struct ump_buffer *buffer, struct ump_byte_range range)
-{
-    if (!range.bytes)
-        return;
-    ump_residency_written(buffer, UMP_SIDE_HOST, range);
-    ump_residency_protect(buffer);
-}
-
 void ump_bring_home_if_touched(struct ump_buffer_set *set)
 {
     struct ump_buffer *buffer = set->buffer[0];
@@ -116,11 +108,13 @@ static struct ump_byte_range planned_range(const struct ump_buffer *buffer,
     if (plan->move == UMP_MOVE_ALL || ump_region_is_exclusive(&buffer->region) ||
         (buffer->guarded && ump_residency_is_fragmented()))
         return ump_whole(buffer);
-    if (meet(run, touched) && touched.offset < run.offset)
-        return ump_range_between(touched.offset - ump_min(ahead, touched.offset),
-                                 ump_range_end(touched));
-    return ump_range_between(touched.offset,
-                             ump_min(ump_range_end(touched) + ahead, buffer->region.bytes));
+
+    const bool backwards = meet(run, touched) && touched.offset < run.offset;
+    const size_t unit = ahead >= UMP_BLOCK / 2 ? UMP_BLOCK : 1;
+    const size_t from = touched.offset - (backwards ? ump_min(ahead, touched.offset) : 0);
+    const size_t end = ump_round_up(ump_range_end(touched) + (backwards ? 0 : ahead), unit);
+
+    return ump_range_between(from - from % unit, ump_min(end, buffer->region.bytes));
 }
 
 static int fetch_as_planned(void *context)
@@ -136,6 +130,7 @@ static int fetch_as_planned(void *context)
                                .bytes = ump_residency_extent(buffer),
                                .room = ump_budget(set, false),
                                .touches = set->touches,
+                               .links_followed = set->links_followed,
                                .touched_bytes = ump_residency_lent_bytes(buffer),
                                .asked_bytes = ump_min(touched.bytes, ump_residency_extent(buffer)),
                                .run_bytes = meet(set->run, touched) ? set->run.bytes : 0 };
@@ -208,7 +203,7 @@ void ump_buffer_revoke(struct ump_buffer *buffer)
         set->past[0].host_glanced = true;
         set->stats.host_glances++;
     }
-    set->host_access = set->touches = 0;
+    set->host_access = set->touches = set->links_followed = 0;
     set->run = (struct ump_byte_range){ 0 };
     ump_residency_end_loans(buffer);
 }

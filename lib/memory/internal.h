@@ -98,6 +98,9 @@ int ump_transfer(struct ump_buffer *buffer, const struct ump_transfer *transfer)
 /* Queues on the main stream what the host lacks of a range. For a guarded buffer it also waits. */
 int ump_transfer_to_host(struct ump_buffer *buffer, struct ump_byte_range range);
 
+/* The same, but the caller opens the pages, and so saves a system call. */
+int ump_fetch(struct ump_buffer *buffer, struct ump_byte_range range);
+
 /* Queues what the GPU lacks of the first `bytes`. With `host_keeps`, no state changes. */
 int ump_transfer_to_device(struct ump_buffer *buffer, size_t bytes, bool host_keeps);
 

@@ -413,7 +413,8 @@ bool ump_residency_protect(struct ump_buffer *buffer)
 
     if (!buffer->guarded || buffer->set->lost_by || stale->first >= stale->end)
         return true;
-    if (r->count[HOST] < covered(r) && !ump_guard_arm(buffer))
+    /* During the host's turn pages only open. */
+    if (r->count[HOST] < covered(r) && !buffer->set->host_access && !ump_guard_arm(buffer))
         return false;
     for (size_t end; stale->first < stale->end; stale->first = end, splits++) {
         const unsigned access = access_to(r, stale->first);
@@ -428,6 +429,14 @@ bool ump_residency_protect(struct ump_buffer *buffer)
             splits = 0;
     count_splits(r, splits);
     return true;
+}
+
+void ump_buffer_host_wrote(struct ump_buffer *buffer, struct ump_byte_range range)
+{
+    if (!range.bytes)
+        return;
+    ump_residency_written(buffer, UMP_SIDE_HOST, range);
+    ump_residency_protect(buffer);
 }
 
 void ump_residency_unprotect(struct ump_buffer *buffer)

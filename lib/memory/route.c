@@ -377,7 +377,7 @@ void ump_buffer_release(struct ump_buffer *buffer, struct ump_route *route, bool
     set->stats.streamed_launches += ump_route_streams(route);
 }
 
-/* For pages that cannot be closed, as under Valgrind: the host keeps the whole buffer. */
+/* For pages that cannot be closed, as under Valgrind: the host gets the whole buffer. */
 static int write_back(struct ump_buffer *buffer)
 {
     ump_residency_unprotect(buffer);
@@ -390,20 +390,32 @@ static int write_back(struct ump_buffer *buffer)
     return error;
 }
 
+/* Exclusive memory becomes safe to touch while other kernels run. Its pages move only if touched.
+ */
+static int attach_to_host(struct ump_buffer *buffer)
+{
+    const int error = ump_transfer_to_host(buffer, ump_whole(buffer));
+
+    ump_residency_withdrawn(buffer, ump_residency_extent(buffer));
+    ump_residency_scattered(buffer);
+    return error;
+}
+
 int ump_buffer_secure(struct ump_buffer *buffer, const struct ump_route *route, bool bracket)
 {
     struct ump_buffer_set *set = buffer->set;
     const bool unified = buffer->region.backend->unified;
+    const bool exclusive = ump_region_is_exclusive(&buffer->region);
     int error = 0;
 
-    if (!set->keeps_pointers || (unified && bracket))
+    if (!set->keeps_pointers || (unified && bracket) || (route->need.in_place && !exclusive))
         return 0;
     ump_residency_suspect(buffer, set->has_readers);
     if (buffer->guarded && ump_residency_protect(buffer)) {
         if (route->mode == UMP_MODE_RESIDENT || bracket)
             return 0;
-    } else if (!set->gpu_holders && (!unified || ump_region_is_exclusive(&buffer->region))) {
-        error = write_back(buffer);
+    } else if (!set->gpu_holders) {
+        error = exclusive ? attach_to_host(buffer) : unified ? 0 : write_back(buffer);
     }
     return error ? error : ump_hazards_wait(set, UMP_WRITE);
 }

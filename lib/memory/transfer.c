@@ -96,7 +96,7 @@ static int fetch_runs(struct ump_buffer *buffer, size_t from, size_t end, bool s
     return error;
 }
 
-int ump_transfer_to_host(struct ump_buffer *buffer, struct ump_byte_range range)
+int ump_fetch(struct ump_buffer *buffer, struct ump_byte_range range)
 {
     const size_t block = ump_residency_block_bytes(buffer), extent = ump_residency_extent(buffer);
     size_t from = range.offset - range.offset % block;
@@ -125,8 +125,15 @@ int ump_transfer_to_host(struct ump_buffer *buffer, struct ump_byte_range range)
     if (error)
         return error;
     ump_residency_copied(buffer, UMP_SIDE_HOST, ump_range_between(from, end));
-    ump_residency_protect(buffer);
     return 0;
+}
+
+int ump_transfer_to_host(struct ump_buffer *buffer, struct ump_byte_range range)
+{
+    const int error = ump_fetch(buffer, range);
+
+    ump_residency_protect(buffer);
+    return error;
 }
 
 static bool can_bridge(const struct ump_buffer *buffer, size_t from, size_t end)

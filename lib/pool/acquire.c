@@ -128,6 +128,26 @@ static void open_window(struct ump_pool *pool, uint64_t *window, struct ump_byte
     __atomic_store_n(window, first << 32 | (end - first), __ATOMIC_RELEASE);
 }
 
+/* Another thread may be writing it, but the value is only a hint. */
+static __attribute__((no_sanitize("thread"))) ump_ref peek_link(const char *link)
+{
+    return *(const volatile ump_ref *)(const void *)link;
+}
+
+/* Tells the policy whether the host has come here by the link of the last node that it asked for.
+ */
+static void note_link(struct ump_pool *pool, ump_ref ref)
+{
+    const ump_ref last = pool->memory.host_access ? pool->last_asked : UMP_NIL;
+    const struct ump_byte_range node = ump_pool_range(pool, last, 1);
+
+    if (pool->memory.device && pool->head.link != UMP_NO_LINK && last != ref &&
+        ump_slots_is_live(&pool->slots, last) && ump_buffer_is_lent(&pool->nodes, UMP_READ, node))
+        pool->memory.links_followed +=
+            ref == peek_link(pool->head.base + node.offset + pool->head.link);
+    pool->last_asked = ref;
+}
+
 static ump_status lend(struct ump_pool *pool, unsigned access, struct ump_byte_range range,
                        bool by_pointer)
 {
@@ -139,6 +159,8 @@ static ump_status lend(struct ump_pool *pool, unsigned access, struct ump_byte_r
     ump_status status =
         by_pointer && memory->cpu_holders ? ump_set_check(memory) : ump_set_admit(memory, access);
 
+    if (!status && !pool->head.careful)
+        note_link(pool, (ump_ref)(range.offset / pool->head.stride));
     if (!status)
         status = acquire_on_host(pool, access, &range);
     if (!status && access & UMP_WRITE)
@@ -280,6 +302,7 @@ static ump_status acquire_on_device(struct ump_operand *operand, size_t others_h
     struct ump_pool *pool = operand->pool;
 
     operand->nodes.need.access = operand->access;
+    operand->nodes.need.in_place = operand->in_place;
     /* An open bracket is reading the pool, so it cannot move. Later readers use its view. */
     if (pool->memory.gpu_holders) {
         operand->view = pool->device_view;

@@ -42,6 +42,7 @@ struct ump_pool {
     bool slots_in_flux;    /* a kernel may have changed the bitmap, so `used` is only a bound */
     bool recount;          /* the host may have changed it since */
     uint32_t slot_changes; /* that it has made one by one since */
+    ump_ref last_asked;    /* by the host */
     bool to_report;        /* its kernels may have left errors for ump_wait */
     struct ump_view device_view; /* of the last GPU launch */
 

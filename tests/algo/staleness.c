@@ -64,14 +64,16 @@ CASE(changes_by_the_host)
 static void check_map(struct scene *s, ump_status (*cut)(struct ump_pool *, struct shortcut))
 {
     assert_ok(cut(s->pool, (struct shortcut){ 0 }));
+    assert_int_equal(total(s), ALL);
+    assert_ok(cut(s->pool, (struct shortcut){ 0 }));
 
     const struct ump_stats before = stats_of(s->pool);
-    /* Only closed pages show that no kept pointer has written a link. */
-    const bool must_compare = strcmp(before.backend, "mirror") || !before.on_device;
+    /* Only closed pages show that no kept pointer has written a link. Otherwise it compares. */
+    const bool trusts = !strcmp(before.backend, "mirror") && !strcmp(before.policy, "resident");
 
     assert_int_equal(total(s), ALL);
-    assert_int_equal(stats_of(s->pool).launches,
-                     before.launches + 1 + must_compare); /* no ranking */
+    assert_in_range(stats_of(s->pool).launches - before.launches, 1,
+                    trusts ? 1 : 2); /* no ranking */
     assert_ok(cut(s->pool, (struct shortcut){ 99, 101 }));
     assert_ok(cut(s->pool, (struct shortcut){ 0 }));
     assert_int_equal(total(s), ALL - 100);

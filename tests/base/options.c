@@ -57,7 +57,7 @@ CASE(an_empty_value_means_unset)
         assert_true(ump_options_describe(index, &info) && !info.from_environment);
         assert_string_equal(info.value, info.default_value);
     }
-    assert_int_equal(index, 13);
+    assert_int_equal(index, 14);
 }
 
 CASE(each_option_reaches_its_own_field)
@@ -68,7 +68,8 @@ CASE(each_option_reaches_its_own_field)
                    "UMPOOL_CHUNK", "1M", "UMPOOL_DEVICE_LIMIT", "2M", "UMPOOL_RESERVE", "3M",
                    "UMPOOL_NUMA", "5", "UMPOOL_TRACE", "My Trace_1.json", "UMPOOL_LOG", "DeBuG",
                    "UMPOOL_OVERSUBSCRIBE", "1", "UMPOOL_CHECK", "0", "UMPOOL_STATS", "0",
-                   "UMPOOL_ACCEPT_CODE", "0123456789abcdef"));
+                   "UMPOOL_ACCEPT_CODE", "0123456789abcdef", "UMPOOL_BLOCK", "8K"));
+    assert_int_equal(options.block, 8192);
     assert_string_equal(options.policy, "stream");
     assert_string_equal(options.backend, "Host");
     assert_string_equal(options.trace, "My Trace_1.json");

@@ -55,7 +55,7 @@ check "UMPOOL_CHECK lists a leak, but no pool that an exit handler destroys" lea
 check "UMPOOL_CHECK names a pool that a body reaches undeclared" \
     refuses 1 "pool 'others': peek used ref 1, but does not declare" env UMPOOL_CHECK=1 ./pool-plain undeclared
 check "UMPOOL_CHECK names a write to a read-only pool" \
-    refuses 139 "pool 'cells', ref 9: the pool is declared read-only, but was written by scribble" \
+    refuses 1 "pool 'cells': scribble wrote to ref 9, but declared the pool read-only" \
     env UMPOOL_CHECK=1 ./pool-plain read-only
 
 if exits 0 "${cc[@]}" -fsanitize=address empty.c -o empty && exits 0 ./empty; then

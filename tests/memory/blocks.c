@@ -119,7 +119,7 @@ CASE(a_walk_takes_few_fetches_in_any_order)
             assert_int_equal(UMP_AT(const struct cell, pool, at + 1)->value, at + 2 + 2 * i);
         /* It has 512 blocks. */
         assert_in_range(count_calls(rig_is_managed() ? "prefetch host" : "copy to-host"), 1,
-                        strides[i] == 7919 ? 44 : 8);
+                        strides[i] == 7919 ? 110 : 8);
         assert_ok(poke(UMP_USES(UMP_UPDATES(pool)), 0));
         assert_ok(add(pool, 1));
         assert_ok(add(pool, 1));

@@ -48,10 +48,16 @@ static void install_a_handler_later(void)
     crash();
 }
 
-CASE(a_real_crash_goes_to_the_programs_handler_or_ends_it)
+CASE(a_real_crash_still_crashes)
 {
     assert_int_equal(run_child(crash_for_real), CRASHED);
     assert_printed("umpool", 0);
+}
+
+/* With no GPU, since the double has a handler too. */
+CASE(a_handler_that_the_program_installs_later_gets_only_real_crashes)
+{
+    set_option("UMPOOL_CHECK", "1");
     assert_int_equal(run_child(install_a_handler_later), 77);
     assert_printed("served", 1);
 }
@@ -190,7 +196,8 @@ static bool on_mirror_or_host(const struct setting *setting)
     return on_mirror(setting) || on_host(setting);
 }
 
-CASE_FILE("guards", ONLY_IF(on_mirror, a_real_crash_goes_to_the_programs_handler_or_ends_it),
+CASE_FILE("guards", ONLY_IF(on_mirror, a_real_crash_still_crashes),
+          ONLY_IF(on_host, a_handler_that_the_program_installs_later_gets_only_real_crashes),
           ONLY_IF(on_mirror, a_lost_pool_gives_no_old_value),
           ONLY_IF(on_mirror, a_touch_inside_a_bracket_stops_with_a_message),
           ONLY_IF(on_mirror, a_child_gets_a_pool_that_the_host_has_touched),

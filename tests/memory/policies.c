@@ -120,10 +120,12 @@ static const struct row automatic[] = {
       "" },
     { { HOST, WRITES, FITS, ALL_OF_IT, .on_device = true, .read_mostly = true }, "all", "" },
 
-    /* It fetches blocks until they have cost half of the whole: each counts as 800 KiB. */
+    /* It fetches blocks until they have cost as much as the whole: each counts as 600 KiB. */
     { { HOST, READS, FITS, .on_device = true }, "chunks", "" },
-    { { HOST, READS, FITS, .on_device = true, .touches = 4 }, "chunks", "" },
-    { { HOST, READS, FITS, .on_device = true, .touches = 5 }, "all", "" },
+    { { HOST, READS, FITS, .on_device = true, .touches = 11 }, "chunks", "" },
+    { { HOST, READS, FITS, .on_device = true, .touches = 12 }, "all", "" },
+    { { HOST, READS, FITS, .on_device = true, .links_followed = 7 }, "chunks", "" },
+    { { HOST, READS, FITS, .on_device = true, .links_followed = 8 }, "chunks, ahead", "" },
     { { HOST, READS, FITS, .on_device = true, .run_bytes = 65536 }, "chunks, ahead", "" },
     { { HOST, READS, .bytes = MIB, .room = MIB, .on_device = true }, "all", "" },
 
