@@ -29,7 +29,7 @@ runs_only_the_named_group() {
 gpu_groups_run() {
     exits 0 "$on_double" --quick --repeats 1 --backend "$UMPOOL_BACKEND" \
         resident turns touches launches sparse memory policies oversize sort scale &&
-        ! grep -q skipped out && (($(grep -c "auto against the best \[$UMPOOL_BACKEND\]" out) == 6))
+        ! grep -q skipped out && (($(grep -c "auto against the best \[$UMPOOL_BACKEND\]" out) == 12))
 }
 
 allocations_run() {

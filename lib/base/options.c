@@ -114,7 +114,7 @@ static const struct option table[] = {
       "a CUDA device number, such as 0; by pool, as in zones=1,heap=0",
       "The GPU of a pool, an ensemble or the heap. Unset, it is the one in its config, or the "
       "current one." },
-    { PREFIX "BLOCK", "64K", parse_block, AT(block), "a power of two from 4K to 1G",
+    { PREFIX "BLOCK", "32K", parse_block, AT(block), "a power of two from 4K to 1G",
       "The least that moves when the host touches a node." },
     { PREFIX "CHUNK", "8M", parse_size, AT(chunk), SIZE,
       "The most that a stream moves at a time." },

@@ -37,6 +37,7 @@ static void begin(const struct dbl_config *machine)
     wreck_expected = false;
     /* Otherwise the log would depend on how many nodes the real machine has. */
     set_option("UMPOOL_NUMA", "off");
+    set_option("UMPOOL_BLOCK", "64K"); /* a PAGE, so that both back ends move the same bytes */
     assert_int_equal(unsetenv("HWLOC_XMLFILE") | unsetenv("HWLOC_SYNTHETIC"), 0);
 }
 
