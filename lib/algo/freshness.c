@@ -12,8 +12,9 @@ struct doubts {
 static ump_status find_doubts(struct ump_order *order, struct doubts *doubts)
 {
     struct ump_pool *pool = order->lists.pool, *owners = order->lists.owners;
-    ump_status status = ump_open_if_guarded(order->lists.array,
-                                            order->lists.count * sizeof(struct ump_list), UMP_READ);
+    const char *heads = (const char *)order->lists.array;
+    const size_t heads_bytes = order->lists.count * sizeof(struct ump_list);
+    ump_status status = ump_open_if_guarded(heads, heads_bytes, UMP_READ);
     uint64_t owner_writes = 0;
 
     if (status)
@@ -28,12 +29,17 @@ static ump_status find_doubts(struct ump_order *order, struct doubts *doubts)
     pthread_mutex_lock(&pool->memory.lock);
     if (!status)
         status = ump_logs_collect(pool, true);
+    /* Another thread's launch may have closed them again. */
+    if (!status && heads_bytes && ump_pool_holds(pool, heads))
+        status = ump_buffer_acquire_host(
+            &pool->nodes, UMP_READ,
+            (struct ump_byte_range){ (size_t)(heads - pool->head.base), heads_bytes });
     ump_pool_note_unseen_writes(pool);
     *doubts = (struct doubts){ .links = order->link_writes != pool->link_writes,
                                .heads = order->owner_writes != owner_writes,
                                .stale = !order->whole,
                                .rankings = order->rankings };
-    for (size_t i = 0; i < order->lists.count; i++)
+    for (size_t i = 0; !status && i < order->lists.count; i++)
         doubts->stale |= order->heads[i] != order->lists.array[i].head;
     pthread_mutex_unlock(&pool->memory.lock);
     return status;

@@ -203,9 +203,11 @@ ump_status ump_histogram(struct ump_order *order, struct ump_field field, double
 
     h.counts = counts;
     if (!status)
+        status = ump_order_refresh(__func__, order);
+    if (!status)
         status = ump_task_uses_memory(&task, counts, bins * sizeof *counts, UMP_READ_WRITE);
     if (!status)
-        status = ump_run_fresh(&task, &h);
+        status = ump_task_run(&task, &h);
     if (!status && outliers)
         *outliers = (struct ump_outliers){ h.outliers[COUNT_BELOW], h.outliers[COUNT_ABOVE],
                                            h.outliers[COUNT_NAN] };

@@ -155,7 +155,9 @@ ump_status ump_task_run(struct ump_task *task, void *data)
     work->changes_slots = task->changes_slots;
     work->keeps_links = order_use == UMP_ORDER_FOLLOWS && !task->alters_links;
 
-    const struct ump_lists *lists = task->order ? &task->order->lists : NULL;
+    /* A task that follows an order does not look at the heads. */
+    const struct ump_lists *lists =
+        task->order && order_use != UMP_ORDER_FOLLOWS ? &task->order->lists : NULL;
     const ump_status status =
         lists ? ump_task_uses_memory(task, lists->array, lists->count * sizeof *lists->array,
                                      heads_access)

@@ -61,6 +61,7 @@ struct ump_buffer {
     struct ump_buffer_set *set; /* NULL for scratch memory */
     const char *role;           /* for the trace; NULL for the set's first buffer */
     bool guarded;
+    bool detached; /* exclusive memory, from the GPU, though its pages may be there */
     struct ump_guard_entry *guard; /* once pages have been closed */
     void *for_child;               /* during a fork, a copy of what the child does not inherit */
     size_t for_child_bytes;

@@ -113,13 +113,33 @@ static void settle_on_device(const struct attempt *a)
     a->route->address = a->region->device_address;
 }
 
+/*
+ * Between launches, exclusive memory is attached to the host, where a kept pointer is safe while
+ * other kernels run. Its pages stay where they are until they are touched, so no state changes.
+ */
+static int attach(struct ump_buffer *buffer, enum ump_side side)
+{
+    struct ump_buffer_set *set = buffer->set;
+    const struct ump_transfer transfer = { .to_device = side == UMP_SIDE_DEVICE,
+                                           .stream = set->device->main.stream };
+    int error = ump_hazards_join(set, UMP_WRITE);
+
+    if (error || (error = buffer->region.backend->move(&buffer->region, &transfer)))
+        return error;
+    ump_hazards_note(set, UMP_READ);
+    buffer->detached = side == UMP_SIDE_HOST;
+    return 0;
+}
+
 static int try_resident(const struct attempt *a)
 {
     /* Managed memory without concurrent access can only be resident, so it may exceed the budget.
      */
-    const int error = hold(a);
+    int error = hold(a);
 
     if (error && !ump_region_is_exclusive(a->region))
+        return error;
+    if (a->buffer->detached && (error = attach(a->buffer, UMP_SIDE_DEVICE)))
         return error;
     settle_on_device(a);
     /* Blank managed pages are sent too, or the kernel would fault on each. */
@@ -301,8 +321,9 @@ int ump_buffer_acquire_device(struct ump_buffer *buffer, struct ump_route *route
         return UMP_CUDA_HELD;
     if (!ump_residency_reserve(buffer, need->bytes))
         return UMP_CUDA_NO_MEMORY;
-    if (need->blank == need->bytes)
-        ump_residency_truncated(buffer, 0);
+    /* Now, since the GPU's bytes beyond the need go stale even if the launch is then refused. */
+    if (!only_looks(buffer, need))
+        ump_residency_truncated(buffer, need->blank == need->bytes ? 0 : need->bytes);
     if (follows_policy(buffer, need))
         a.plan = plan_launch(&a);
     else
@@ -390,17 +411,6 @@ static int write_back(struct ump_buffer *buffer)
     return error;
 }
 
-/* Exclusive memory becomes safe to touch while other kernels run. Its pages move only if touched.
- */
-static int attach_to_host(struct ump_buffer *buffer)
-{
-    const int error = ump_transfer_to_host(buffer, ump_whole(buffer));
-
-    ump_residency_withdrawn(buffer, ump_residency_extent(buffer));
-    ump_residency_scattered(buffer);
-    return error;
-}
-
 int ump_buffer_secure(struct ump_buffer *buffer, const struct ump_route *route, bool bracket)
 {
     struct ump_buffer_set *set = buffer->set;
@@ -415,7 +425,7 @@ int ump_buffer_secure(struct ump_buffer *buffer, const struct ump_route *route, 
         if (route->mode == UMP_MODE_RESIDENT || bracket)
             return 0;
     } else if (!set->gpu_holders) {
-        error = exclusive ? attach_to_host(buffer) : unified ? 0 : write_back(buffer);
+        error = exclusive ? attach(buffer, UMP_SIDE_HOST) : unified ? 0 : write_back(buffer);
     }
     return error ? error : ump_hazards_wait(set, UMP_WRITE);
 }

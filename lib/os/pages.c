@@ -60,6 +60,22 @@ bool ump_pages_protect(void *start, size_t bytes, unsigned access)
     return mprotect(start, ump_round_up(bytes, ump_page_size()), protection) == 0;
 }
 
+/* The bytes that it touches may be those of free nodes, or of another thread's. */
+__attribute__((no_sanitize("address", "thread"))) void ump_pages_touch(void *start, size_t bytes,
+                                                                       bool writes)
+{
+    const size_t page = ump_page_size();
+
+    for (size_t at = 0; at < bytes; at += page - ((uintptr_t)start + at) % page) {
+        volatile char *byte = (char *)start + at;
+        char value = *byte;
+
+        if (writes)
+            __atomic_compare_exchange_n(byte, &value, value, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED);
+    }
+}
+
 /* `column` of /proc/self/statm counts the pages that the limit applies to. */
 static size_t left_under(int resource, int column)
 {

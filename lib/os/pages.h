@@ -20,6 +20,9 @@ void ump_pages_discard(void *start, size_t bytes);
 /* `access` is an ump_access, or 0 for none. */
 bool ump_pages_protect(void *start, size_t bytes, unsigned access);
 
+/* Takes now the faults that a use of the range would. It changes no byte. */
+void ump_pages_touch(void *start, size_t bytes, bool writes);
+
 /* The addresses that ulimit -v and -d still allow, or SIZE_MAX. */
 size_t ump_pages_left(void);
 

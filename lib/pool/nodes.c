@@ -1,6 +1,7 @@
 /* The host's calls for allocating nodes and reaching them. */
 #include "pool/pool.h"
 
+#include "os/pages.h"
 #include "os/process.h"
 #include <inttypes.h>
 
@@ -213,7 +214,11 @@ void *ump_host_range(struct ump_pool *pool, ump_ref first, size_t count, unsigne
 
     const struct ump_byte_range range = ump_pool_range(pool, first, count);
 
-    return ump_pool_lend(pool, access, range) ? NULL : pool->head.base + range.offset;
+    if (ump_pool_lend(pool, access, range))
+        return NULL;
+    if (!ump_buffer_takes_system_calls(&pool->nodes))
+        ump_pages_touch(pool->head.base + range.offset, range.bytes, access & UMP_WRITE);
+    return pool->head.base + range.offset;
 }
 
 ump_status ump_host_view(struct ump_pool *pool, unsigned access, struct ump_view *view)

@@ -138,6 +138,17 @@ CASE(the_callers_memory_may_lie_in_a_node)
         assert_ok(ump_reduce(order, UMP_MAXIMUM, UMP_FIELD(struct leaf, id), &homes[i][1].id,
                              sizeof homes[i]->id));
         assert_int_equal(homes[i][1].id, s.count - 2);
+        assert_ok(cut_by_map(s.pool, (struct shortcut){ 0 }));
+        assert_ok(
+            ump_histogram(order, UMP_FIELD(struct leaf, id), 0, 1e9, 1, &homes[i]->u32, NULL));
+        assert_int_equal(homes[i]->u32, s.count - 2);
+        assert_ok(cut_by_map(s.pool, (struct shortcut){ 0 }));
+
+        const uint64_t on_cpu = stats_of(s.pool).cpu_launches;
+
+        assert_ok(cut_along(order, UMP_USES(UMP_READS(s.pool)), (struct shortcut){ 0 }));
+        assert_true(!on_mirror(setting) || memory_is_short(setting) ||
+                    !uses_policy(setting, "resident") || stats_of(s.pool).cpu_launches == on_cpu);
         ump_order_destroy(order);
     }
     assert_ok(cut_by_map(s.pool, (struct shortcut){ 0 }));

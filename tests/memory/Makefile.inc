@@ -44,5 +44,6 @@ tests_failing_in_turn_LDADD = tests/fake_cuda/libumpool-double.la tests/support/
 tests_failing_in_turn_LDFLAGS = -no-install \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=realloc,--wrap=reallocarray \
 	-Wl,--wrap=strdup,--wrap=strndup,--wrap=asprintf,--wrap=free \
-	-Wl,--wrap=fopen,--wrap=open_memstream,--wrap=fclose,--wrap=fsync,--wrap=mmap,--wrap=munmap
+	-Wl,--wrap=fopen,--wrap=open_memstream,--wrap=fclose,--wrap=fsync,--wrap=mmap,--wrap=munmap \
+	-Wl,--wrap=mremap
 endif

@@ -211,6 +211,17 @@ int __wrap_munmap(void *at, size_t bytes)
     return __real_munmap(at, bytes);
 }
 
+/* The library only moves pages over others, which that releases. */
+void *__real_mremap(void *, size_t, size_t, int, ...);
+void *__wrap_mremap(void *, size_t, size_t, int, void *);
+void *__wrap_mremap(void *at, size_t bytes, size_t new_bytes, int flags, void *to)
+{
+    if (refuses(MAPPING, "mremap"))
+        return MAP_FAILED;
+    mapped_bytes -= whole_pages(bytes);
+    return __real_mremap(at, bytes, new_bytes, flags, to);
+}
+
 /* Thousands of runs save a file, and none needs it to outlast the machine. */
 WRAP(fsync)
 int __wrap_fsync(int file)
