@@ -95,6 +95,9 @@ CASE(replacing_nodes_moves_their_blocks)
 
 CASE(a_short_walk_whose_body_looks_elsewhere_moves_two_blocks)
 {
+    if (UNDER_ASAN)
+        skip(); /* there a walk checks each step, with the whole pool at hand */
+
     struct ump_pool *pool = open_cells("cells", NULL, POOL);
     struct ump_list list = UMP_LIST_INIT;
     uint32_t sum = 0;

@@ -17,7 +17,7 @@
 
 /* The launches of the last two turns, the latest first. Both sides wrote. */
 #define PAST(latest, before) \
-    .past_turns = 2, .past = { { latest, true, true }, { before, true, true } }
+    .past_turns = 2, .past = { { latest, true, true, false }, { before, true, true, false } }
 
 struct row {
     struct ump_facts facts;
@@ -90,12 +90,13 @@ static const struct row automatic[] = {
     /* A table is what nobody wrote in this turn or the last. */
     { { READS, FITS }, "all, read-mostly", "read-mostly" },
     { { READS, FITS, .turn.launches = 100 }, "all, read-mostly", "read-mostly" },
-    { { READS, FITS, .past_turns = 2, .past = { { 1, false, false }, { 1, true, true } } },
+    { { READS, FITS, .past_turns = 2,
+        .past = { { 1, false, false, false }, { 1, true, true, false } } },
       "all, read-mostly",
       "read-mostly" },
-    { { READS, FITS, .turn = { 1, true, false } }, "all", "prefetch" },
-    { { READS, FITS, .past_turns = 1, .past = { { 1, true, false } } }, "all", "prefetch" },
-    { { READS, FITS, .past_turns = 1, .past = { { 1, false, true } } }, "all", "prefetch" },
+    { { READS, FITS, .turn = { 1, true, false, false } }, "all", "prefetch" },
+    { { READS, FITS, .past_turns = 1, .past = { { 1, true, false, false } } }, "all", "prefetch" },
+    { { READS, FITS, .past_turns = 1, .past = { { 1, false, true, false } } }, "all", "prefetch" },
 
     /* The last launch before the host's expected turn is streamed, if it is a large writing map. */
     { { WRITES, MAP, FITS, PAST(1, 1) }, "chunks, write back, keep", "stream" },
