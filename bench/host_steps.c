@@ -60,7 +60,7 @@ static void walk(struct host_steps *s)
 
     UMP_FOREACH (const struct zone, zone, s->zones.pool, &s->list)
         right += zone->motion.velocity[0] >= 1;
-    if (right != s->zones.count)
+    if (!right || right != s->zones.count)
         fail("wrong result: a walk found %zu of %zu zones", right, s->zones.count);
     read_one(s);
 }

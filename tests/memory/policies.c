@@ -10,7 +10,7 @@
 #define READS .access = UMP_READ
 #define WRITES .access = UMP_READ_WRITE
 #define HOST .event = UMP_EVENT_HOST
-#define ALL_OF_IT .asked_bytes = 8 * MIB
+#define ALL_OF_IT .asked_bytes = (8 * MIB)
 #define MAP .map = true
 #define FITS .bytes = 8 * MIB, .room = 64 * MIB
 #define TOO_BIG .bytes = 64 * MIB + 1, .room = 64 * MIB
