@@ -97,7 +97,9 @@ stage_asan() {
 # It leaves the sanitizer's functions undefined in libraries. For time, the sweeps from one thread
 # are left out, and on the double the conformance suite runs under one policy, but for its threads.
 stage_tsan() {
-    local -x TSAN_OPTIONS=ignore_noninstrumented_modules=1 OMP_WAIT_POLICY=passive
+    # A forked child that closes blocks starts a thread to serve its faults, which glibc allows.
+    local -x TSAN_OPTIONS="ignore_noninstrumented_modules=1 die_after_fork=0"
+    local -x OMP_WAIT_POLICY=passive
     local slow=(tests/{ensembles-real,failing/in-turn,model-real,model-double,conformance-double})
     local pattern
 
